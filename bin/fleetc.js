@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+require('../lib/cli/main.js').main(process.argv);

@@ -1,0 +1,37 @@
+import pc from 'picocolors';
+import { printable } from '../model/text.js';
+
+export const EXIT = { clean: 0, finding: 1, error: 2 } as const;
+
+export type Colors = ReturnType<typeof pc.createColors>;
+
+/** Colour on a terminal only, unless NO_COLOR or FORCE_COLOR says otherwise. */
+export function colorsFor(stream: NodeJS.WriteStream): Colors {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const forced = FORCE_COLOR !== undefined && FORCE_COLOR !== '0';
+  return pc.createColors(!NO_COLOR && (forced || (stream.isTTY === true && TERM !== 'dumb')));
+}
+
+/** A result, on stdout. */
+export function print(text: string): void {
+  process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+}
+
+/** Progress or a diagnostic, on stderr. */
+export function tell(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+export function printFailure(error: unknown): void {
+  if (!(error instanceof Error)) return tell(`error: ${printable(String(error))}`);
+  // By name, because the user's program may have loaded its own copy of the class.
+  const expected = error.name === 'FleetError' || 'syscall' in error;
+  const selfDescribing = 'diagnostics' in error && (error.diagnostics as unknown[]).length > 0;
+  const text = printable(expected ? error.message : (error.stack ?? error.message));
+  tell(selfDescribing ? text : `${colorsFor(process.stderr).red('error')}: ${text}`);
+}
+
+/** The closing part of a command's help. */
+export function examples(...lines: readonly string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}

@@ -1,0 +1,42 @@
+interface Store<K, V> {
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
+/** The value at `key`, made and stored on first use. */
+export function remember<K, V>(store: Store<K, V>, key: K, make: () => V): V {
+  let value = store.get(key);
+  if (value === undefined) store.set(key, (value = make()));
+  return value;
+}
+
+/** `compute`, run once per argument. */
+export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
+  const results = new Map<K, V>();
+  return (key) => {
+    let value = results.get(key);
+    if (value === undefined) results.set(key, (value = compute(key)));
+    return value;
+  };
+}
+
+export function once<V>(compute: () => V): () => V {
+  let result: { value: V } | undefined;
+  return () => (result ??= { value: compute() }).value;
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) remember(groups, keyOf(item), (): T[] => []).push(item);
+  return groups;
+}
+
+/** `map` that returns the same list when no item changed, so clusters go on sharing it. */
+export function mapShared<T>(items: readonly T[], change: (item: T) => T): readonly T[] {
+  let copy: T[] | undefined;
+  for (let i = 0; i < items.length; i++) {
+    const changed = change(items[i] as T);
+    if (changed !== items[i]) (copy ??= [...items])[i] = changed;
+  }
+  return copy ?? items;
+}

@@ -1,0 +1,105 @@
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+export interface JsonObject {
+  readonly [key: string]: Json | undefined;
+}
+export type Path = readonly (string | number)[];
+export type StringMap = Readonly<Record<string, string>>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isList(value: unknown): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+/** Reads a key that a user chose: `constructor` must not find the prototype's. */
+export function own<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return record !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** Writes a key that a user chose: plain assignment would lose `__proto__`. */
+export function setOwn<T>(record: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') record[key] = value;
+  else Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function getAt(root: unknown, path: Path): Json | undefined {
+  let value = root as Json | undefined;
+  for (const step of path) {
+    if (isList(value)) value = value[Number(step)];
+    else if (isObject(value)) value = own(value, String(step));
+    else return undefined;
+  }
+  return value;
+}
+
+/** A copy with `value` at `path`, sharing every other branch. Missing parents become maps. */
+export function setAt<T extends Json>(root: T, path: Path, value: Json): T {
+  const [step, ...rest] = path;
+  if (step === undefined) return value as T;
+  const child = setAt(getAt(root, [step]) ?? {}, rest, value);
+  const parent: Json = root;
+  const copy: Json = isList(parent)
+    ? parent.with(Number(step), child)
+    : { ...(isObject(parent) && parent), [step]: child };
+  return copy as T;
+}
+
+/** A copy without the value at `path`, or `root` itself when there is none. */
+export function removeAt<T extends Json>(root: T, path: Path): T {
+  const last = path.at(-1);
+  if (last === undefined || getAt(root, path) === undefined) return root;
+  const parentPath = path.slice(0, -1);
+  const parent = getAt(root, parentPath);
+  if (isList(parent)) return setAt(root, parentPath, parent.toSpliced(Number(last), 1));
+  const { [last]: removed, ...rest } = parent as JsonObject;
+  return setAt(root, parentPath, rest);
+}
+
+/**
+ * Freezes a value that many clusters share. Passes copy only the path they change, so a frozen branch is one
+ * whose text or verdict is worth remembering.
+ */
+export function share<T>(value: T): T {
+  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
+    for (const child of Object.values(value)) share(child);
+    Object.freeze(value);
+  }
+  return value;
+}
+
+/** Orders by code unit, the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** JSON with sorted keys: equal values give equal text. */
+export function canonicalJson(value: unknown, indent?: number): string {
+  const sorted = (_key: string, child: unknown): unknown =>
+    isObject(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => compareText(a, b))) : child;
+  return JSON.stringify(value, sorted, indent);
+}
+
+export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  return (
+    Object.keys(a).every((key) => jsonEqual(a[key], own(b, key))) &&
+    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key))
+  );
+}
+
+/** `spec.ports[0]["a.b"]`, for messages. */
+export function formatPath(path: Path): string {
+  const step = (key: string | number): string =>
+    typeof key === 'string' && /^[\w$-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return path.map(step).join('').replace(/^\./, '');
+}
+
+/** The steps of a JSON pointer such as `/metadata/labels/a~1b`. */
+export function parsePointer(pointer: string): string[] {
+  const steps = pointer.split('/').slice(1);
+  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}

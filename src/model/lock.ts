@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { canonicalJson, own, type Json } from './json.js';
+import { describeRef, groupOf } from './manifest.js';
+import { formatSelector } from './selector.js';
+import { json } from './specs/common.js';
+import type { FactDemand, FactQuery } from './specs/fact.js';
+import { sha256 } from './text.js';
+
+export const LOCK_VERSION = 1;
+
+/** What the lock keeps for one cluster. */
+export const clusterLock = z.strictObject({
+  /** Values observed on this cluster, by `factKey`. They follow their source. */
+  facts: z.record(z.string(), json).optional(),
+  /** Values that this cluster's units use and keep, wherever they were observed. */
+  pinned: z.record(z.string(), json).optional(),
+});
+export type ClusterLock = z.infer<typeof clusterLock>;
+
+/** By cluster name. */
+export type Lock = ReadonlyMap<string, ClusterLock>;
+
+/** Where the lock keeps one value. */
+export interface FactSlot {
+  readonly cluster: string;
+  readonly section: 'facts' | 'pinned';
+  readonly key: string;
+}
+
+const LONGEST_READ = 120;
+
+/** Names a query on its cluster. A changed query is a new fact: an old answer never stands in for it. */
+export function factKey(query: FactQuery): string {
+  if (query.type === 'ready') return `unit ${query.unit} is ready`;
+  const { object } = query;
+  const kind = [object.kind, groupOf(object.apiVersion)].filter(Boolean).join('.');
+  const selector = object.labels ? ` (${formatSelector({ matchLabels: object.labels }).split(',').sort().join()})` : '';
+  const read = describeRead(query).replace(/\s*\n\s*/g, ' ');
+  const short = read.length > LONGEST_READ ? `${read.slice(0, 60)}... ${sha256(read).slice(0, 12)}` : read;
+  return `${describeRef({ ...object, kind })}${selector} ${short}`;
+}
+
+function describeRead(query: Exclude<FactQuery, { type: 'ready' }>): string {
+  if (query.type === 'field') return query.expression.trim();
+  if (query.type === 'ingressHosts') return 'hosts';
+  const options = Object.entries(query.options).filter(([, value]) => value !== undefined);
+  return [
+    'address',
+    ...options.map(([name, value]) => `${name}=${canonicalJson(value).replaceAll('"', '')}`).sort(),
+  ].join(' ');
+}
+
+export function describeDemand({ query }: FactDemand): string {
+  return `${factKey(query)} on ${query.cluster}`;
+}
+
+/** The slot of a fact that a unit on the cluster `consumer` asks for. */
+export function slotOf(demand: FactDemand, consumer: string): FactSlot {
+  return demand.pinned
+    ? { cluster: consumer, section: 'pinned', key: describeDemand(demand) }
+    : { cluster: demand.query.cluster, section: 'facts', key: factKey(demand.query) };
+}
+
+export function readSlot(lock: Lock, { cluster, section, key }: FactSlot): Json | undefined {
+  return own(lock.get(cluster)?.[section], key);
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { clusterName, dnsLabel, labels, retirement, text } from './specs/common.js';
+import { delivery } from './specs/delivery.js';
+import { factDemand } from './specs/fact.js';
+import { gate } from './specs/gate.js';
+import { secretReference } from './specs/secret-reference.js';
+
+export const TREE_VERSION = 1;
+
+/** Paths below `dist/<fleet>/`. No file lists the units, so branches that add different ones merge cleanly. */
+export const treePath = {
+  fleet: 'index/fleet.json',
+  /** Present while a synth is changing the tree. */
+  incomplete: 'index/incomplete',
+  cluster: (cluster: string): string => `index/clusters/${cluster}.json`,
+  unit: (cluster: string, unit: string): string => `index/units/${cluster}/${unit}.json`,
+  manifests: (cluster: string, unit: string): string => `clusters/${cluster}/${unit}/manifests.yaml`,
+};
+
+/** The folders that consumers read. A file in them that fleetc did not write fails `synth --check`. */
+export const TREE_FOLDERS = ['clusters', 'index', 'argocd', 'flux'];
+
+/** Every file says who wrote it, which is how stale output is told from someone else's file. */
+export const YAML_HEADER = '---\n# Rendered by fleetc. Edit the sources, not this file.\n';
+export const JSON_HEADER = '{\n  "renderedBy": "fleetc",\n';
+
+/** One file of a tree. Its text is made on demand, so a whole fleet is never in memory as text. */
+export interface OutputFile {
+  readonly path: string;
+  readonly text: () => string;
+}
+
+/** The hub's unit that holds the ManifestWork for `unit` of `cluster`. Users' unit names have no dot. */
+export function workUnitName(cluster: string, unit: string): string {
+  return `${unit}.${cluster}`;
+}
+
+/** The inverse of `workUnitName`. */
+export function workOf(hubUnit: string): UnitRef | undefined {
+  const dot = hubUnit.indexOf('.');
+  return dot < 0 ? undefined : { unit: hubUnit.slice(0, dot), cluster: hubUnit.slice(dot + 1) };
+}
+
+export const unitRef = z.strictObject({ cluster: clusterName, unit: z.string().regex(/^[a-z0-9][-a-z0-9.]*$/) });
+export type UnitRef = z.infer<typeof unitRef>;
+
+export function unitKey({ cluster, unit }: UnitRef): string {
+  return `${cluster}/${unit}`;
+}
+
+export const fleetEntry = z.strictObject({ version: z.literal(TREE_VERSION), name: dnsLabel });
+
+export const clusterEntry = z.strictObject({
+  name: clusterName,
+  labels: labels.default({}),
+  context: text,
+  delivery,
+  kubernetesVersion: text.optional(),
+  /** The cluster is leaving. Its entry and its units' edges stay as a tombstone. */
+  retire: retirement.optional(),
+});
+export type ClusterEntry = z.infer<typeof clusterEntry>;
+
+export const unitEntry = z.strictObject({
+  /** Units that must be ready first, stated or inferred. */
+  after: z.array(unitRef).default([]),
+  readyWhen: z.array(gate).default([]),
+  /** How long the unit may take to become ready. */
+  timeoutSeconds: z.int().positive().optional(),
+  /** Every fact the unit asks for, known or not. */
+  facts: z.array(factDemand).default([]),
+  /** Set while the unit is not rendered: the facts it lacks, by `describeDemand`, and the held units it is after. */
+  held: z.strictObject({ facts: z.array(text), units: z.array(unitRef) }).optional(),
+  secrets: z.array(secretReference).default([]),
+  /** The unit, or its whole cluster, is leaving. */
+  retire: retirement.optional(),
+});
+export type UnitEntry = z.infer<typeof unitEntry>;

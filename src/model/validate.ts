@@ -1,0 +1,66 @@
+import type { z } from 'zod';
+import type { Origin, Report } from './diagnostic.js';
+import { formatPath, getAt, type Path } from './json.js';
+import { show, suggest } from './text.js';
+
+type Issue = z.core.$ZodIssue;
+
+export interface Subject {
+  /** How messages name the value: `Binding "web"`. */
+  readonly what: string;
+  readonly origin: Origin;
+  /** Keeps values out of messages, where one could be a secret. */
+  readonly hideValues?: boolean;
+}
+
+/** Parses `value`, or reports each fault with its place, value and fix. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown, subject: Subject, report: Report): T | undefined {
+  const result = schema.safeParse(value, { error: listKnownKeys });
+  if (result.success) return result.data;
+  for (const issue of result.error.issues.flatMap(closestBranch)) {
+    const path = issue.path as Path;
+    if (issue.code === 'unrecognized_keys') {
+      for (const key of issue.keys) {
+        const message = `${subject.what} has an unknown field ${formatPath([...path, key])}`;
+        const fix = suggest(key, issue.message.split(' '));
+        report.error('input/unknown-field', subject.origin([...path, key]), message, fix);
+      }
+      continue;
+    }
+    const found = getAt(value, path);
+    const field = path.length > 0 ? `${subject.what}: ${formatPath(path)}` : subject.what;
+    const state = found === undefined ? 'is missing' : subject.hideValues ? 'is not valid' : `cannot be ${show(found)}`;
+    const message = issue.code === 'invalid_key' ? `${field} is not a valid key` : `${field} ${state}`;
+    report.error('input/invalid-value', subject.origin(path), message, fixFor(issue, found));
+  }
+  return undefined;
+}
+
+/** An issue forgets its schema, so the keys that "did you mean" needs travel as its message. */
+function listKnownKeys(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'unrecognized_keys') return undefined;
+  return Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {}).join(' ');
+}
+
+/** Of a union's branches, the issues of the one the user evidently meant. */
+function closestBranch(issue: Issue): Issue[] {
+  if (issue.code !== 'invalid_union') return [issue];
+  const wrongShape = ({ code, path }: Issue): boolean =>
+    path.length === 0 && (code === 'invalid_type' || code === 'invalid_value');
+  const [best] = issue.errors.filter((branch) => !branch.some(wrongShape)).sort((a, b) => a.length - b.length);
+  return best?.flatMap((inner) => closestBranch({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
+}
+
+function fixFor(issue: Issue, found: unknown): string {
+  if (issue.code === 'invalid_key') return issue.issues[0]?.message ?? issue.message;
+  if (issue.code === 'invalid_value') {
+    const values = issue.values.map(String);
+    return typeof found === 'string' ? suggest(found, values) : `use one of: ${values.join(', ')}`;
+  }
+  if (issue.code !== 'invalid_type' || !issue.message.startsWith('Invalid input')) return issue.message;
+  if (issue.expected === 'string' && ['number', 'boolean'].includes(typeof found)) {
+    return 'put it in quotes, so that it is read as text';
+  }
+  const names: Record<string, string> = { array: 'list', object: 'map', record: 'map', int: 'whole number' };
+  return `give a ${names[issue.expected] ?? issue.expected}`;
+}

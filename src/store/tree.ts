@@ -1,0 +1,153 @@
+import type { z } from 'zod';
+import { remember } from '../model/collections.js';
+import { FleetError, Report } from '../model/diagnostic.js';
+import { getAt, isList, isObject, type Json } from '../model/json.js';
+import type { Manifest } from '../model/manifest.js';
+import { hubOf } from '../model/specs/delivery.js';
+import { messageOf } from '../model/text.js';
+import * as format from '../model/tree-format.js';
+import { treePath, type ClusterEntry, type UnitEntry } from '../model/tree-format.js';
+import { validate } from '../model/validate.js';
+import { readDocument, splitDocuments, type DocumentText } from '../model/yaml/read.js';
+import { diskFiles, subfolder, type Files } from './files.js';
+
+const RESYNTH = 'run `fleetc synth` to write it again';
+const PLAIN_UNIT: UnitEntry = format.unitEntry.parse({});
+
+/** One fleet's output, `dist/<fleet>/`, read on demand. Whatever is damaged throws: it never reads as less output. */
+export class Tree {
+  readonly fleet: string;
+  private readonly clusterEntries = new Map<string, ClusterEntry>();
+
+  /** @param repairing Accept a tree that a killed synth left. Only synth may. */
+  constructor(
+    readonly files: Files,
+    repairing = false,
+  ) {
+    if (!repairing && files.read(treePath.incomplete) !== undefined) {
+      throw new FleetError(`${files.describe('')} is incomplete: a synth is running or was killed; ${RESYNTH}`);
+    }
+    const entry = this.readIndex(treePath.fleet);
+    refuseNewer(files.describe(treePath.fleet), entry?.version, format.TREE_VERSION);
+    this.fleet = this.parse(format.fleetEntry, treePath.fleet, entry).name;
+  }
+
+  clusterNames(): string[] {
+    return jsonNames(this.files.list('index/clusters')).sort();
+  }
+
+  cluster(name: string): ClusterEntry {
+    return remember(this.clusterEntries, name, () => {
+      const path = treePath.cluster(name);
+      const entry = this.parse(format.clusterEntry, path, this.readIndex(path));
+      if (entry.name !== name) throw new FleetError(`${this.files.describe(path)} names another cluster; ${RESYNTH}`);
+      return entry;
+    });
+  }
+
+  /** Every unit of a cluster: rendered, held, retired, or carried by its hub. */
+  unitNames(cluster: string): string[] {
+    const rendered = this.files.list(`clusters/${cluster}`).filter((name) => /^[a-z0-9][-a-z0-9.]*$/.test(name));
+    return [...new Set([...rendered, ...this.indexedUnitNames(cluster)])].sort();
+  }
+
+  /** The units that have order, gates, facts, holds or references. */
+  indexedUnitNames(cluster: string): string[] {
+    return jsonNames(this.files.list(`index/units/${cluster}`)).sort();
+  }
+
+  unit(cluster: string, unit: string): UnitEntry {
+    const path = treePath.unit(cluster, unit);
+    const entry = this.readIndex(path);
+    return entry ? this.parse(format.unitEntry, path, entry) : PLAIN_UNIT;
+  }
+
+  /** The objects in a unit's own `manifests.yaml`, in apply order. None if it has no such file. */
+  objects(cluster: string, unit: string): Manifest[] {
+    const path = treePath.manifests(cluster, unit);
+    const text = this.files.read(path);
+    return text === undefined ? [] : parseManifests(splitDocuments(text), this.files.describe(path));
+  }
+
+  /** The objects that end up on the cluster, taken out of their ManifestWork if a hub delivers them. */
+  workload(cluster: string, unit: string): Manifest[] {
+    const hub = hubOf(this.cluster(cluster).delivery);
+    if (hub === undefined) return this.objects(cluster, unit);
+    return this.objects(hub, format.workUnitName(cluster, unit)).flatMap(unwrapWork);
+  }
+
+  private readIndex(path: string): Record<string, Json | undefined> | undefined {
+    const text = this.files.read(path);
+    if (text === undefined) return undefined;
+    try {
+      const { renderedBy, ...entry } = JSON.parse(text) as Record<string, Json>;
+      return entry;
+    } catch (error) {
+      throw new FleetError(`${this.files.describe(path)}:1: ${messageOf(error)}; ${RESYNTH}`);
+    }
+  }
+
+  private parse<T>(schema: z.ZodType<T>, path: string, entry: unknown): T {
+    const file = this.files.describe(path);
+    if (entry === undefined) throw new FleetError(`${file} is missing; ${RESYNTH}`);
+    const report = new Report();
+    const parsed = validate(schema, entry, { what: 'the index', origin: () => ({ file, line: 1 }) }, report);
+    report.throwIfFailed();
+    return parsed as T;
+  }
+}
+
+function jsonNames(names: readonly string[]): string[] {
+  return names.filter((name) => name.endsWith('.json')).map((name) => name.slice(0, -'.json'.length));
+}
+
+export function refuseNewer(file: string, version: unknown, supported: number): void {
+  if (typeof version === 'number' && version > supported) {
+    throw new FleetError(
+      `${file}:1: format version ${version} is newer than this fleetc reads (${supported}); upgrade fleetc`,
+    );
+  }
+}
+
+export function parseManifests(documents: readonly DocumentText[], file: string): Manifest[] {
+  const report = new Report();
+  const read = documents.flatMap((document) => readDocument(document, file, report) ?? []);
+  for (const { value, origin } of read) {
+    if (!isManifest(value)) report.error('dist/damaged', origin(), 'this is not a Kubernetes object', RESYNTH);
+  }
+  report.throwIfFailed();
+  return read.map(({ value }) => value as Manifest);
+}
+
+function isManifest(value: Json): value is Manifest {
+  return (
+    isObject(value) &&
+    [value.apiVersion, value.kind, getAt(value, ['metadata', 'name'])].every((v) => typeof v === 'string')
+  );
+}
+
+/** The manifests inside a ManifestWork. */
+export function unwrapWork(work: Manifest): Manifest[] {
+  const manifests = getAt(work, ['spec', 'workload', 'manifests']);
+  return isList(manifests) ? manifests.filter(isManifest) : [];
+}
+
+function isTree(files: Files): boolean {
+  return files.list('index').length > 0;
+}
+
+/** The fleets in a `dist` folder, or the one fleet that the folder is. */
+export function treesIn(files: Files): Tree[] {
+  if (isTree(files) && !isTree(subfolder(files, 'index'))) return [new Tree(files)];
+  const names = files.list('').filter((name) => !name.startsWith('.'));
+  const folders = names.sort().map((name) => subfolder(files, name));
+  return folders.filter(isTree).map((folder) => new Tree(folder));
+}
+
+/** The fleets at `path` on disk. Finding none is an error, so a mistyped path never reads as an empty fleet. */
+export function openDist(path: string): Tree[] {
+  const trees = treesIn(diskFiles(path));
+  if (trees.length === 0)
+    throw new FleetError(`${path} holds no fleetc output; run \`fleetc synth\`, or name the folder it wrote`);
+  return trees;
+}
