@@ -1,0 +1,64 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import type { ConnectionOptions } from '../apply/kube/connections.js';
+import type { Selection } from '../apply/select.js';
+import { FleetError } from '../model/diagnostic.js';
+import { EXIT, tell } from './terminal.js';
+
+/** What commander makes of the options that `addClusterOptions` defines. */
+export interface ClusterFlags {
+  readonly kubeconfig?: string;
+  readonly fleet?: string;
+  readonly cluster?: readonly string[];
+  readonly selector?: string;
+  readonly shard?: string;
+  readonly concurrency?: number;
+  readonly requestTimeout?: number;
+}
+
+/** The options of every command that talks to a fleet's clusters. */
+export function addClusterOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, else ~/.kube/config)')
+    .option('--fleet <name>', 'only this fleet')
+    .option('--cluster <names>', 'only these clusters; repeat it or use commas', parseList)
+    .option('-l, --selector <labels>', 'only clusters whose labels match, such as tier=edge')
+    .option('--concurrency <n>', 'how many clusters to work on at once (default: 16)', parseCount(1))
+    .option('--request-timeout <duration>', 'how long one request may take (default: 20s)', parseSeconds);
+}
+
+/** The library's options for those flags. */
+export function clusterOptions(flags: ClusterFlags): ConnectionOptions & Selection {
+  const { kubeconfig, fleet, cluster, selector, shard, concurrency, requestTimeout } = flags;
+  return { kubeconfig, fleet, clusters: cluster, selector, shard, concurrency, requestTimeoutSeconds: requestTimeout };
+}
+
+export function parseList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+export function parseCount(least: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text) || Number(text) < least)
+      throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+    return Number(text);
+  };
+}
+
+export function parseSeconds(text: string): number {
+  const [, hours = 0, minutes = 0, seconds = 0] = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s?)?$/.exec(text) ?? [];
+  const total = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+  if (total === 0 || total > 100 * 3600) throw new InvalidArgumentError('Give a duration such as 90s, 10m or 1h30m.');
+  return total;
+}
+
+/** Aborts on the first SIGINT or SIGTERM, so that the work can stop in order. A second one ends the process. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => {
+    if (controller.signal.aborted) process.exit(EXIT.error);
+    tell('Stopping. Interrupt again to quit at once.');
+    controller.abort(new FleetError('interrupted'));
+  };
+  process.on('SIGINT', stop).on('SIGTERM', stop);
+  return controller.signal;
+}
