@@ -22,7 +22,7 @@ export const TREE_FOLDERS = ['clusters', 'index', 'argocd', 'flux'];
 
 /** Every file says who wrote it, which is how stale output is told from someone else's file. */
 export const YAML_HEADER = '---\n# Rendered by fleetc. Edit the sources, not this file.\n';
-export const JSON_HEADER = '{\n  "renderedBy": "fleetc",\n';
+export const JSON_HEADER = '{\n  "renderedBy": "fleetc"';
 
 /** One file of a tree. Its text is made on demand, so a whole fleet is never in memory as text. */
 export interface OutputFile {

@@ -8,6 +8,10 @@ export interface Files {
   /** The names directly inside a folder; none if it does not exist. */
   list(folder: string): readonly string[];
   read(path: string): string | undefined;
+  /** In Git: the id of a file or folder, known without reading it. Equal ids mean equal content. */
+  readonly id?: (path: string) => string | undefined;
+  /** In Git: loads these files and folders at one go, and forgets the files loaded before. */
+  readonly prefetch?: (paths: readonly string[]) => void;
 }
 
 export function diskFiles(root: string): Files {
@@ -20,10 +24,13 @@ export function diskFiles(root: string): Files {
 
 export function subfolder(files: Files, prefix: string): Files {
   const full = (path: string): string => (path === '' ? prefix : `${prefix}/${path}`);
+  const { id, prefetch } = files;
   return {
     describe: (path) => files.describe(full(path)),
     list: (folder) => files.list(full(folder)),
     read: (path) => files.read(full(path)),
+    id: id && ((path) => id(full(path))),
+    prefetch: prefetch && ((paths) => prefetch(paths.map(full))),
   };
 }
 

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Report } from '../model/diagnostic.js';
+import type { Report } from '../model/diagnostic.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { clusterLock, LOCK_VERSION, type ClusterLock, type Lock } from '../model/lock.js';
 import { validate } from '../model/validate.js';
@@ -19,8 +19,7 @@ export function lockFile(fleetDirectory: string, cluster: string): string {
 }
 
 /** Reads `fleet.lock/`, which people may edit by hand. A damaged file is an error, never an empty one. */
-export function readLock(fleetDirectory: string): Lock {
-  const report = new Report();
+export function readLock(fleetDirectory: string, report: Report): Lock {
   const lock = new Map<string, ClusterLock>();
   const names = diskFiles(lockFolder(fleetDirectory)).list('');
   for (const name of names.filter((entry) => /^[^.].*\.yaml$/.test(entry)).sort()) {
@@ -28,7 +27,6 @@ export function readLock(fleetDirectory: string): Lock {
     const entry = readClusterLock(lockFile(fleetDirectory, cluster), report);
     if (entry) lock.set(cluster, entry);
   }
-  report.throwIfFailed();
   return lock;
 }
 

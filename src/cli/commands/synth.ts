@@ -1,0 +1,33 @@
+import { Option, type Command } from 'commander';
+import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../diagnostics.js';
+import { examples } from '../terminal.js';
+
+interface Flags {
+  readonly out?: string;
+  readonly check?: boolean;
+  readonly holds: boolean;
+  readonly allowLiteralSecrets?: boolean;
+  readonly format: DiagnosticFormat;
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      'Reads each fleet and its lock, and renders plain manifests per cluster to dist/<fleet>/. ' +
+        'It reports every problem in one run, and after an error it has changed nothing.',
+    )
+    .argument('[dir...]', 'a fleet: its main.ts, else the YAML below it (default: each folder of fleets/)')
+    .option('--out <dir>', 'where to write (default: dist)')
+    .option('--check', 'write nothing; exit 1 if the output is not up to date')
+    .option('--no-holds', 'fail if a unit is waiting for a fact')
+    .option('--allow-literal-secrets', 'let Secret values into the output')
+    .addOption(new Option('--format <format>', 'how to print diagnostics').choices(DIAGNOSTIC_FORMATS).default('text'))
+    .addHelpText(
+      'after',
+      examples('fleetc synth', 'fleetc synth fleets/shop --out /tmp/preview', 'fleetc synth --check --format github'),
+    )
+    .action(async (folders: string[], { holds, format, ...options }: Flags) => {
+      const { runSynth } = await import('../run-synth.js');
+      process.exitCode = await runSynth(folders, { ...options, noHolds: !holds }, format);
+    });
+}

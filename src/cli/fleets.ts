@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { setHost } from '../constructs/host.js';
+import { loadYamlFleet } from '../load/yaml-fleet.js';
+import { FleetError } from '../model/diagnostic.js';
+import type { FleetModel } from '../model/fleet.js';
+
+const DEFAULT_PARENT = 'fleets';
+const PROGRAMS = ['main.ts', 'main.mts', 'main.cts', 'main.js', 'main.mjs', 'main.cjs'];
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** The folders that the user named, else each folder of `fleets/`. */
+export function fleetFolders(named: readonly string[]): string[] {
+  const missing = named.find((folder) => !isFolder(folder));
+  if (missing !== undefined)
+    throw new FleetError(`${missing} is not a folder; a fleet is a folder with a main.ts or YAML files`);
+  if (named.length > 0) return [...named];
+  const names = isFolder(DEFAULT_PARENT)
+    ? readdirSync(DEFAULT_PARENT).filter((name) => !/^(\.|node_modules$)/.test(name))
+    : [];
+  const folders = names
+    .sort()
+    .map((name) => join(DEFAULT_PARENT, name))
+    .filter(isFolder);
+  if (folders.length === 0)
+    throw new FleetError(`there is no fleet in ${DEFAULT_PARENT}/; name a folder, or start with \`fleetc init\``);
+  return folders;
+}
+
+/** Reads each fleet's sources. A program runs only once per process; its model can be compiled again and again. */
+export async function loadFleets(named: readonly string[]): Promise<FleetModel[]> {
+  const models: FleetModel[] = [];
+  for (const folder of new Set(fleetFolders(named).map((each) => resolve(each)))) {
+    const program = PROGRAMS.map((name) => join(folder, name)).find((path) => existsSync(path));
+    models.push(...(program ? await runProgram(program, folder) : [loadYamlFleet(folder)]));
+  }
+  return models;
+}
+
+let typescriptReady = false;
+
+async function runProgram(program: string, directory: string): Promise<FleetModel[]> {
+  if (!typescriptReady) {
+    process.setSourceMapsEnabled(true);
+    (await import('tsx/cjs/api')).register();
+    (await import('tsx/esm/api')).register();
+    typescriptReady = true;
+  }
+  const models: FleetModel[] = [];
+  setHost({ directory, accept: (model) => models.push(model) });
+  try {
+    await import(pathToFileURL(program).href);
+  } finally {
+    setHost(undefined);
+  }
+  if (models.length === 0)
+    throw new FleetError(`${program}:1: the program ends without calling fleet.synth(); add that as its last line`);
+  return models;
+}

@@ -1,0 +1,79 @@
+import { treeFiles } from './emit/files.js';
+import { withoutRetired } from './emit/retire.js';
+import { ClusterChooser } from './model/choose.js';
+import type { Report } from './model/diagnostic.js';
+import type { FleetModel } from './model/fleet.js';
+import type { Lock } from './model/lock.js';
+import { distinctObjects, type Plan } from './model/plan.js';
+import type { OutputFile } from './model/tree-format.js';
+import { allUnits, bindingGrants, bindUnits, warnUnbound } from './policies/bind.js';
+import { placeGates } from './policies/gates.js';
+import { resolveFacts, type LockView } from './policies/holds.js';
+import { fleetSettings, knownKinds, resolveClusters } from './policies/inventory.js';
+import { policyGrants } from './policies/kubestellar/grants.js';
+import { checkLiteralSecrets } from './policies/literal-secrets.js';
+import { checkMarks, inheritMarks, restartOnChange } from './policies/marks.js';
+import { checkEdges, inferEdges, orderObjects } from './policies/order.js';
+import { applyOverrides } from './policies/overrides/apply.js';
+import { poolObjects } from './policies/pool.js';
+import { render } from './policies/render.js';
+import { schedule, type ScheduledUnit } from './policies/schedule.js';
+import { liftSecretReferences } from './policies/secret-references.js';
+import { expandTemplates } from './policies/templates.js';
+
+export interface CompileOptions {
+  readonly allowLiteralSecrets?: boolean;
+}
+
+export interface Compiled {
+  /** What each cluster gets, before any delivery wraps or marks it. */
+  readonly plan: Plan;
+  /** The same as it is written: with ManifestWorks on their hubs, and without what is leaving. */
+  readonly delivered: Plan;
+  /** The lock with the choices that this run made. */
+  readonly lock: Lock;
+  readonly files: () => Iterable<OutputFile>;
+}
+
+/** Sources and lock in, the same bytes out. The result means nothing if `report` has failed. */
+export function compile(model: FleetModel, lock: LockView, options: CompileOptions, report: Report): Compiled {
+  model.diagnostics.forEach((diagnostic) => report.add(diagnostic));
+
+  // Select: which units and YAML objects go where.
+  const fleet = fleetSettings(model, report);
+  const kinds = knownKinds(model, fleet);
+  const clusters = resolveClusters(model, fleet, report);
+  const chooser = new ClusterChooser(clusters);
+  const pool = poolObjects(model.objects, model.units, kinds, report);
+  const units = allUnits(model.units, pool, report);
+  const grants = [
+    ...bindingGrants(model.bindings, { chooser, units, pool }, report),
+    ...policyGrants(model, { fleet, clusters, pool, kinds }, report),
+  ];
+  if (!report.failed) warnUnbound(grants, model.units, pool, report);
+
+  // Build: what is not held, for each cluster.
+  let built: Plan<ScheduledUnit> = {
+    fleet,
+    kinds,
+    clusters: schedule(clusters, bindUnits(grants, units, report), report),
+  };
+  built = resolveFacts(built, lock, report);
+  built = render(built, report);
+  built = expandTemplates(built, report);
+
+  // Change, order and check.
+  let plan: Plan = applyOverrides(built, model.overrides, chooser, report);
+  plan = restartOnChange(inheritMarks(plan), report);
+  plan = placeGates(inferEdges(orderObjects(plan, report)));
+  checkEdges(plan, report);
+  for (const resource of distinctObjects(plan).keys()) {
+    checkMarks(resource, report);
+    if (!options.allowLiteralSecrets) checkLiteralSecrets(resource, report);
+  }
+  plan = liftSecretReferences(plan, report);
+
+  // Deliver.
+  const delivered = withoutRetired(plan);
+  return { plan, delivered, lock: lock.values, files: () => treeFiles(delivered) };
+}

@@ -1,0 +1,22 @@
+import type { Construct } from 'constructs';
+import { declare, draftOf } from '../load/declare.js';
+import { bindingSpec, type BindingSpec } from '../model/specs/binding.js';
+import { Component } from './component.js';
+import { registryOf } from './registry.js';
+import { plainSelection, type Clusters } from './selection.js';
+
+export interface BindingProps extends Readonly<Omit<BindingSpec, 'clusters' | 'units'>> {
+  readonly clusters: Clusters;
+  /** Whole units, or their names. */
+  readonly units?: readonly (string | { readonly name: string })[];
+}
+
+/** Says which units or YAML objects go to which clusters. It only selects. */
+export class Binding extends Component {
+  constructor(scope: Construct, name: string, props: BindingProps) {
+    super(scope, name);
+    const { into, report } = registryOf(this);
+    const spec = { ...props, clusters: plainSelection(props?.clusters), units: plainSelection(props?.units) };
+    declare(into.bindings, bindingSpec, draftOf('Binding', name, spec, this.origin), report);
+  }
+}

@@ -1,0 +1,35 @@
+import { dirname, join, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { displayPath } from '../load/files.js';
+import { once } from '../model/collections.js';
+import type { Location } from '../model/diagnostic.js';
+
+const OUR_CODE = dirname(__dirname) + sep;
+const FRAME = /^\s+at (?:async )?(?:[^(]*\()?((?:file:|\/|[A-Za-z]:\\).*):(\d+):\d+\)?$/;
+
+/** The innermost frame of a stack that is the user's own code. */
+function userFrame(stack: string | undefined): Location | undefined {
+  for (const frame of stack?.split('\n') ?? []) {
+    const [, source, line] = FRAME.exec(frame) ?? [];
+    const path = source?.startsWith('file:') ? fileURLToPath(source) : source;
+    if (path && !path.startsWith(OUR_CODE) && !path.includes(`${sep}node_modules${sep}`)) {
+      return { file: displayPath(path), line: Number(line) };
+    }
+  }
+  return undefined;
+}
+
+/** Captures the stack now, and reads the user's line from it only if that is asked for. */
+export function callSite(): () => Location | undefined {
+  const holder: { stack?: string } = {};
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 20;
+  Error.captureStackTrace(holder);
+  Error.stackTraceLimit = limit;
+  return once(() => userFrame(holder.stack));
+}
+
+/** The user's line that threw during compilation. Frames beyond the compiler's are only the call to `synth()`. */
+export function thrownAt(error: unknown): Location | undefined {
+  return error instanceof Error ? userFrame(error.stack?.split(join(OUR_CODE, 'policies'))[0]) : undefined;
+}

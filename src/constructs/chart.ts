@@ -1,0 +1,91 @@
+import { ApiObject, App, Chart, type IResolver } from 'cdk8s';
+import { Node, type IConstruct } from 'constructs';
+import { remember } from '../model/collections.js';
+import type { Location } from '../model/diagnostic.js';
+import { orderGraph } from '../model/graph.js';
+import { callSite } from './call-site.js';
+import { BuildError } from './cluster-view.js';
+
+export interface ChartRecipe {
+  readonly unit: string;
+  readonly namespace?: string;
+  readonly resolvers?: IResolver[];
+  readonly build: (chart: Chart) => unknown;
+}
+
+export interface ChartObject {
+  readonly json: unknown;
+  readonly constructPath: string;
+  readonly phase: number;
+}
+
+/** Builds in a fresh App at a path made of the unit's name alone, since cdk8s derives names and selectors from it. */
+function freshChart({ unit, namespace, resolvers, build }: ChartRecipe): App {
+  const app = new App({ resolvers });
+  const result = build(new Chart(app, unit, { namespace }));
+  if (result instanceof Promise) {
+    result.catch(() => undefined);
+    throw new BuildError(
+      'the builder is asynchronous',
+      'synthesis is a function of the files: read them synchronously',
+    );
+  }
+  return app;
+}
+
+/** `Chart.toJson()` walks the whole app on each call; this visits each construct once. */
+export function buildChart(recipe: ChartRecipe): ChartObject[] {
+  const constructs = freshChart(recipe).node.findAll();
+  const problems = constructs.flatMap(({ node }) => node.validate().map((problem) => `[${node.path}] ${problem}`));
+  if (problems.length > 0) throw new BuildError(problems.join('; '), "correct the constructs' props");
+  const objects = apiObjects(constructs);
+  const phases = phasesOf(constructs, objects);
+  return objects.map((object) => ({
+    json: object.toJson(),
+    constructPath: object.node.path,
+    phase: phases.get(object) ?? 0,
+  }));
+}
+
+function apiObjects(constructs: readonly IConstruct[]): ApiObject[] {
+  return constructs.filter((construct): construct is ApiObject => ApiObject.isApiObject(construct));
+}
+
+/** Keeps the order that `addDependency` asks for. */
+function phasesOf(constructs: readonly IConstruct[], objects: readonly ApiObject[]): ReadonlyMap<ApiObject, number> {
+  const before = new Map<ApiObject, ApiObject[]>();
+  for (const { node } of constructs.filter((construct) => construct.node.dependencies.length > 0)) {
+    const targets = apiObjects(node.dependencies.flatMap((dependency) => dependency.node.findAll()));
+    for (const source of apiObjects(node.findAll()).filter((object) => !targets.includes(object))) {
+      remember(before, source, (): ApiObject[] => []).push(...targets);
+    }
+  }
+  const { depths, cycles } = orderGraph(objects, (object) => before.get(object) ?? []);
+  if (cycles[0]) {
+    throw new BuildError(
+      `constructs depend on each other in a cycle: ${cycles[0].map(({ node }) => node.path).join(' → ')}`,
+      'remove a dependency',
+    );
+  }
+  return depths;
+}
+
+/**
+ * The user's line for each construct path. Constructs record no stack, and capturing one each would slow every
+ * build, so this builds once more with a hook, and only for a diagnostic.
+ */
+export function traceChart(recipe: ChartRecipe): ReadonlyMap<string, () => Location | undefined> {
+  const sites = new Map<IConstruct, () => Location | undefined>();
+  const prototype = Node.prototype as unknown as { addChild(child: IConstruct, id: string): void };
+  const { addChild } = prototype;
+  prototype.addChild = function (child, id) {
+    sites.set(child, callSite());
+    addChild.call(this, child, id);
+  };
+  try {
+    freshChart(recipe);
+  } finally {
+    prototype.addChild = addChild;
+  }
+  return new Map([...sites].map(([construct, site]) => [construct.node.path, site]));
+}

@@ -1,0 +1,76 @@
+import type { ClusterModel } from '../model/fleet.js';
+import { own, type StringMap } from '../model/json.js';
+import type { Delivery } from '../model/specs/delivery.js';
+import { show, suggest } from '../model/text.js';
+
+/** A cluster as a builder sees it. Clusters that agree on everything the builder reads share one build. */
+export interface ClusterView {
+  readonly name: string;
+  readonly labels: StringMap;
+  readonly annotations: StringMap;
+  readonly delivery: Delivery;
+  readonly kubernetesVersion: string | undefined;
+  /** Set while the cluster is leaving the fleet. */
+  readonly retire: 'delete' | 'orphan' | undefined;
+  label(key: string): string | undefined;
+  /** A property, annotation or label, in that order. One that is missing is an error unless there is a fallback. */
+  property(key: string, fallback?: string): string;
+  /**
+   * A stand-in for `property(key)` that is filled in after the build, so that clusters which differ only in it share
+   * one build. Put it in strings; never compare it. `late('clusterName')` is the cluster's name.
+   */
+  late(key: string): string;
+}
+
+/** A builder's failure that comes with its fix. */
+export class BuildError extends Error {
+  constructor(
+    message: string,
+    readonly fix: string,
+  ) {
+    super(message);
+  }
+}
+
+export function missingProperty({ properties }: ClusterModel, key: string): BuildError {
+  const fix = `give the cluster that property, or pass a fallback; ${suggest(key, Object.keys(properties))}`;
+  return new BuildError(`the cluster has no property ${show(key)}`, fix);
+}
+
+export type Read = <T>(probe: (cluster: ClusterModel) => T) => T;
+
+/** Every access goes through `read`, which is how a build learns what it depends on. */
+export function viewThrough(cluster: ClusterModel, read: Read, late?: (key: string) => string): ClusterView {
+  const property = (key: string, fallback?: string): string => {
+    const value = read(({ properties }) => own(properties, key)) ?? fallback;
+    if (value === undefined) throw missingProperty(cluster, key);
+    return value;
+  };
+  return {
+    get name() {
+      return read(({ name }) => name);
+    },
+    get labels() {
+      return read(({ labels }) => ({ ...labels }));
+    },
+    get annotations() {
+      return read(({ annotations }) => ({ ...annotations }));
+    },
+    get delivery() {
+      return read(({ delivery }) => delivery);
+    },
+    get kubernetesVersion() {
+      return read(({ kubernetesVersion }) => kubernetesVersion);
+    },
+    get retire() {
+      return read(({ spec }) => spec.retire);
+    },
+    label: (key) => read(({ labels }) => own(labels, key)),
+    property,
+    late: late ?? ((key) => property(key)),
+  };
+}
+
+export function viewOf(cluster: ClusterModel): ClusterView {
+  return viewThrough(cluster, (probe) => probe(cluster));
+}

@@ -1,0 +1,39 @@
+import type { Construct } from 'constructs';
+import { checked, draftOf, hasSafeName } from '../load/declare.js';
+import type { StringMap } from '../model/json.js';
+import { clusterSpec, type ClusterSpec } from '../model/specs/cluster.js';
+import { labels, stringMap } from '../model/specs/common.js';
+import { Component } from './component.js';
+import { nameOf, type ClusterRef } from './fact.js';
+import { registryOf } from './registry.js';
+
+export interface ClusterProps extends Readonly<Omit<ClusterSpec, 'delivery'>> {
+  /** What bindings and overrides select by. */
+  readonly labels?: StringMap;
+  readonly annotations?: StringMap;
+  /** @default the fleet's delivery, else `direct` */
+  readonly delivery?: 'direct' | 'argocd' | 'flux' | { readonly hub: ClusterRef };
+}
+
+const clusterProps = clusterSpec.extend({ labels: labels.optional(), annotations: stringMap.optional() });
+
+export class Cluster extends Component {
+  constructor(
+    scope: Construct,
+    readonly name: string,
+    props: ClusterProps = {},
+  ) {
+    super(scope, name);
+    const { into, report } = registryOf(this);
+    const hub = typeof props.delivery === 'object' ? props.delivery?.hub : undefined;
+    const draft = draftOf('Cluster', name, hub ? { ...props, delivery: { hub: nameOf(hub) } } : props, this.origin);
+    // A faulty cluster is still declared, so that the bindings that select it raise no errors of their own.
+    const {
+      labels: own = props.labels ?? {},
+      annotations = {},
+      ...spec
+    } = checked(clusterProps, draft, report)?.spec ?? {};
+    if (hasSafeName('cluster', draft, report))
+      into.clusters.push({ name, what: draft.what, origin: this.origin, spec, labels: own, annotations });
+  }
+}

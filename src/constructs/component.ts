@@ -1,0 +1,75 @@
+import { Construct } from 'constructs';
+import type { z } from 'zod';
+import type { Origin } from '../model/diagnostic.js';
+import type { CustomKind } from '../model/specs/fleet.js';
+import { clusterSelection } from '../model/specs/selection.js';
+import { show } from '../model/text.js';
+import { validate } from '../model/validate.js';
+import { callSite } from './call-site.js';
+import { viewOf, type ClusterView } from './cluster-view.js';
+import { originAbove, origins, registryOf } from './registry.js';
+import { plainSelection, type Clusters } from './selection.js';
+
+/** The base of everything in a fleet, and of libraries that declare units. Its diagnostics point at the user's line. */
+export abstract class Component extends Construct {
+  /** @internal */
+  readonly origin: Origin;
+  /** @internal */
+  readonly what: string;
+
+  constructor(scope: Construct, id: string) {
+    const registry = registryOf(scope);
+    // Our names are checked with the other diagnostics, so an empty or repeated id must not throw here.
+    let free = `${new.target.name}:${id}`;
+    for (let n = 2; scope.node.tryFindChild(free); n++) free = `${new.target.name}:${id}:${n}`;
+    super(scope, free);
+    const [site, outer] = [registry.expanding() ? undefined : callSite(), originAbove(scope)];
+    this.origin = () => site?.() ?? outer();
+    this.what = `${new.target.name} ${show(id)}`;
+    origins.set(this, this.origin);
+    if (this.expand) registry.deferred.push(() => this.expand?.());
+  }
+
+  /** Runs once, when the program has declared everything. Declare here what depends on the fleet's clusters. */
+  protected expand?(): void;
+
+  /** The clusters of a selection, by name. Matching none is an error unless `optional`. Call it from `expand`. */
+  protected clusters(selection: Clusters, { optional = false }: { readonly optional?: boolean } = {}): ClusterView[] {
+    const { report, chooser } = registryOf(this);
+    const parsed = validate(
+      clusterSelection,
+      plainSelection(selection),
+      { what: `${this.what}: clusters`, origin: this.origin },
+      report,
+    );
+    if (parsed === undefined) return [];
+    return (optional ? chooser().choose(parsed) : chooser().require(parsed, this, report)).map(viewOf);
+  }
+
+  /** The parsed props, or nothing after reporting what is wrong. With `hideValues`, messages quote no value. */
+  protected check<T>(
+    schema: z.ZodType<T>,
+    props: unknown,
+    options: { readonly hideValues?: boolean } = {},
+  ): T | undefined {
+    return validate(schema, props, { what: this.what, origin: this.origin, ...options }, registryOf(this).report);
+  }
+
+  /** `code` is `area/what-is-wrong`. Synthesis goes on, and fails at the end. */
+  protected error(code: string, message: string, fix: string): void {
+    registryOf(this).report.error(code, this.origin(), message, fix);
+  }
+
+  protected warning(code: string, message: string, fix: string): void {
+    registryOf(this).report.warning(code, this.origin(), message, fix);
+  }
+
+  /** Says which custom kinds and namespaces the clusters are expected to have already. */
+  protected expects(present: {
+    readonly kinds?: readonly CustomKind[];
+    readonly namespaces?: readonly string[];
+  }): void {
+    const spec = { kinds: [...(present.kinds ?? [])], namespaces: [...(present.namespaces ?? [])] };
+    registryOf(this).into.settings.push({ name: this.node.id, what: this.what, origin: this.origin, spec });
+  }
+}

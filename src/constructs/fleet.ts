@@ -1,0 +1,120 @@
+import { basename, dirname, resolve } from 'node:path';
+import { ApiObject, App, type IResolver } from 'cdk8s';
+import { declareSettings, draftOf } from '../load/declare.js';
+import { displayPath } from '../load/files.js';
+import { loadYaml } from '../load/yaml-fleet.js';
+import { ClusterChooser } from '../model/choose.js';
+import { memoize } from '../model/collections.js';
+import { formatDiagnostic, Report, type Location } from '../model/diagnostic.js';
+import { noDeclarations, type FleetModel } from '../model/fleet.js';
+import type { FleetSpec } from '../model/specs/fleet.js';
+import { fleetSettings, resolveClusters } from '../policies/inventory.js';
+import { synthesize } from '../synth.js';
+import { callSite } from './call-site.js';
+import { currentHost } from './host.js';
+import { originAbove, origins, registries, registryOf } from './registry.js';
+
+export interface FleetProps extends Readonly<FleetSpec> {
+  /**
+   * Names the folder in `dist/`, the field manager and the inventory. Changing it makes a different fleet.
+   * @default the name of its directory
+   */
+  readonly name?: string;
+  /**
+   * Where its lock is, and where relative paths start.
+   * @default the folder of the file that creates the fleet
+   */
+  readonly directory?: string;
+  /** @default `CDK8S_OUTDIR`, else `dist`; `fleetc synth` has `--out` */
+  readonly outdir?: string;
+  /** cdk8s resolvers for the charts of its units. */
+  readonly resolvers?: IResolver[];
+}
+
+/** A cdk8s App that renders plain manifests for each of its clusters. */
+export class Fleet extends App {
+  readonly name: string;
+  readonly directory: string;
+  private readonly claimed = new Set<string>();
+  private expanding = false;
+
+  constructor({ name, directory, outdir, resolvers, ...settings }: FleetProps = {}) {
+    super({ outdir, resolvers });
+    const site = callSite();
+    this.directory = resolve(directory ?? currentHost()?.directory ?? dirname(site()?.file ?? '.'));
+    this.name = name ?? basename(this.directory);
+    const origin = (): Location => site() ?? { file: displayPath(this.directory), line: 1 };
+    origins.set(this, origin);
+    const into = noDeclarations();
+    const chooserOf = memoize((_clusterCount: number) => {
+      // What is wrong here is reported when the fleet is compiled.
+      const [model, unheard] = [this.snapshot(), new Report()];
+      return new ClusterChooser(resolveClusters(model, fleetSettings(model, unheard), unheard));
+    });
+    registries.set(this, {
+      ...{ into, report: new Report(), base: this.directory, resolvers, deferred: [] },
+      claim: (path) => void this.claimed.add(path),
+      expanding: () => this.expanding,
+      chooser: () => chooserOf(into.clusters.length),
+    });
+    declareSettings(draftOf('Fleet', this.name, settings, origin), registryOf(this));
+  }
+
+  /** Reads YAML files, or folders of them: our kinds, KubeStellar's and OCM's, and workload. */
+  load(...paths: string[]): void {
+    const site = callSite();
+    const at = site() ?? originAbove(this)();
+    const { into, report, deferred } = registryOf(this);
+    // After the program's own units have claimed their files, and before any library looks at the clusters.
+    for (const path of paths)
+      deferred.unshift(() => loadYaml(resolve(this.directory, path), at, into, report, this.claimed));
+  }
+
+  /** Renders the fleet to `dist/<name>/`. After an error nothing is written, and a `FleetError` has every diagnostic. */
+  override synth(): void {
+    const host = currentHost();
+    if (host) return host.accept(this.model());
+    const { diagnostics } = synthesize([this.model()], { out: this.outdir });
+    for (const diagnostic of diagnostics) process.stderr.write(`${formatDiagnostic(diagnostic)}\n`);
+  }
+
+  /** @internal */
+  model(): FleetModel {
+    const { deferred, report } = registryOf(this);
+    this.expanding = true;
+    while (deferred.length > 0) deferred.shift()?.();
+    this.expanding = false;
+    for (const construct of this.node.findAll()) {
+      const { path } = construct.node;
+      for (const problem of construct.node.validate()) {
+        report.error(
+          'construct/invalid',
+          originAbove(construct)(),
+          `[${path}] ${problem}`,
+          "correct the construct's props",
+        );
+      }
+      if (ApiObject.isApiObject(construct)) {
+        const fix = "create it in a Unit's build function: build: (chart) => new MyChart(chart, 'app')";
+        report.error(
+          'construct/outside-unit',
+          originAbove(construct)(),
+          `"${path}" is in no unit, so it would reach no cluster`,
+          fix,
+        );
+      }
+    }
+    return this.snapshot();
+  }
+
+  private snapshot(): FleetModel {
+    const { into, report } = registryOf(this);
+    return {
+      ...into,
+      name: this.name,
+      directory: this.directory,
+      origin: originAbove(this),
+      diagnostics: report.diagnostics,
+    };
+  }
+}

@@ -1,0 +1,19 @@
+import type { FleetModel } from '../model/fleet.js';
+
+/** While the command line runs a `main.ts`, it takes the fleet from `synth()` and decides what to do with it. */
+export interface Host {
+  readonly directory: string;
+  accept(model: FleetModel): void;
+}
+
+// Global, because the program may have loaded another copy of this module.
+const KEY = Symbol.for('fleetc.host');
+const slot = globalThis as { [KEY]?: Host };
+
+export function currentHost(): Host | undefined {
+  return slot[KEY];
+}
+
+export function setHost(host: Host | undefined): void {
+  slot[KEY] = host;
+}

@@ -1,0 +1,27 @@
+import { ApiObject } from 'cdk8s';
+import type { Construct } from 'constructs';
+import { API_VERSION } from '../model/manifest.js';
+import type { SecretReference as Stored } from '../model/specs/secret-reference.js';
+import type { KubernetesObject } from './unit.js';
+
+export interface SecretReferenceProps extends Readonly<Omit<Stored, 'namespace'>> {
+  /** @default the unit's namespace */
+  readonly namespace?: string;
+}
+
+/** A Secret whose values are named and never written down. Create it in a unit's chart. */
+export class SecretReference extends ApiObject {
+  /** The same as plain data, for a unit's `objects`. */
+  static manifest({ name, namespace, labels, annotations, ...spec }: SecretReferenceProps): KubernetesObject {
+    return {
+      apiVersion: API_VERSION,
+      kind: 'SecretReference',
+      metadata: { name, namespace, labels, annotations },
+      spec,
+    };
+  }
+
+  constructor(scope: Construct, id: string, props: SecretReferenceProps) {
+    super(scope, id, SecretReference.manifest(props));
+  }
+}

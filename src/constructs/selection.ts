@@ -1,0 +1,11 @@
+import type { StringMap } from '../model/json.js';
+import type { LabelSelector } from '../model/selector.js';
+import type { ClusterRef } from './fact.js';
+
+/** `'all'`, labels that must all match, a Kubernetes label selector, or a list of clusters. */
+export type Clusters = 'all' | StringMap | LabelSelector | readonly ClusterRef[];
+
+/** Replaces constructs in a list by their names. Anything else is left for the schema to judge. */
+export function plainSelection(value: unknown): unknown {
+  return Array.isArray(value) ? value.map((item) => (item as { name?: unknown } | undefined)?.name ?? item) : value;
+}

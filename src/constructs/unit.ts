@@ -1,0 +1,139 @@
+import type { Chart } from 'cdk8s';
+import type { Construct } from 'constructs';
+import { z } from 'zod';
+import { checked, declareUnit, draftOf, type Draft } from '../load/declare.js';
+import type { Report } from '../model/diagnostic.js';
+import type { ClusterModel, UnitOnCluster } from '../model/fleet.js';
+import { unitSettings, type UnitSettings } from '../model/specs/unit.js';
+import { messageOf } from '../model/text.js';
+import type { UnitRef } from '../model/tree-format.js';
+import { thrownAt } from './call-site.js';
+import { BuildError, viewOf, type ClusterView } from './cluster-view.js';
+import { Component } from './component.js';
+import { Fact, nameOf, type ClusterRef, type FactValues } from './fact.js';
+import { recipeSource, type BuildContext, type Recipe } from './recipe.js';
+import { registryOf } from './registry.js';
+import { plainSelection, type Clusters } from './selection.js';
+
+/** A value, or a function that gives it for each cluster. */
+export type PerCluster<T> = T | ((cluster: ClusterView) => T);
+
+/** A Kubernetes object as plain data. */
+export interface KubernetesObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly name: string; readonly namespace?: string; readonly [field: string]: unknown };
+  readonly [field: string]: unknown;
+}
+
+type Needs = Readonly<Record<string, Fact<unknown>>>;
+type Settings = { readonly [Key in keyof UnitSettings]?: PerCluster<Readonly<UnitSettings[Key]>> };
+
+export interface UnitProps<N extends Needs = Record<never, never>> extends Omit<Settings, 'after'> {
+  /**
+   * Delivers the unit to these clusters.
+   * @default those of the Bindings that list it
+   */
+  readonly clusters?: Clusters;
+  /** `clusters` may match nothing. */
+  readonly optional?: boolean;
+  /** Units that must be ready first: on the same cluster, or `unit.on(cluster)`. */
+  readonly after?: PerCluster<readonly (string | { readonly name: string } | UnitRef)[]>;
+  /** Facts that the builder gets as `facts`. The unit is held until they are known. */
+  readonly needs?: PerCluster<N>;
+  /** Adds cdk8s constructs to a fresh chart. It must depend on nothing but its arguments and the files. */
+  readonly build?: (chart: Chart, context: BuildContext<FactValues<N>>) => unknown;
+  /** Plain objects, beside or instead of `build`. */
+  readonly objects?:
+    readonly KubernetesObject[] | ((context: BuildContext<FactValues<N>>) => readonly KubernetesObject[]);
+}
+
+const aFunction = z.custom((value) => typeof value === 'function', 'give a function');
+const checkedElsewhere = z.unknown().optional();
+const perCluster = unitSettings.extend({
+  needs: z
+    .record(
+      z.string(),
+      z.custom<Fact<unknown>>((value) => value instanceof Fact, 'give a Fact'),
+    )
+    .optional(),
+});
+const PER_CLUSTER = Object.keys(perCluster.shape);
+const unitProps = z.strictObject({
+  ...Object.fromEntries(PER_CLUSTER.map((key) => [key, checkedElsewhere])),
+  clusters: checkedElsewhere,
+  optional: checkedElsewhere,
+  build: aFunction.optional(),
+  objects: z
+    .union([z.array(z.unknown()), aFunction], 'give a list of objects, or a function that returns one')
+    .optional(),
+});
+
+/** Objects that are delivered, and become ready, together. */
+export class Unit<N extends Needs = Record<never, never>> extends Component {
+  constructor(
+    scope: Construct,
+    readonly name: string,
+    props: UnitProps<N>,
+  ) {
+    super(scope, name);
+    const registry = registryOf(this);
+    const spec = props && 'clusters' in props ? { ...props, clusters: plainSelection(props.clusters) } : props;
+    const draft = draftOf('Unit', name, spec, this.origin);
+    checked(unitProps, draft, registry.report);
+    const { build, objects, namespace } = props ?? {};
+    const recipe = {
+      ...{ unit: name, what: draft.what, origin: this.origin, resolvers: registry.resolvers, build },
+      objects: typeof objects === 'object' ? () => objects : objects,
+    } as Recipe;
+    const sources = build || objects ? [recipeSource(recipe)] : [];
+    const on = settingsOf(draft, registry.report);
+    declareUnit(draft, { on, sources, namespace: typeof namespace === 'string' ? namespace : undefined }, registry);
+  }
+
+  /** This unit on one cluster, for another unit's `after`. */
+  on(cluster: ClusterRef): UnitRef {
+    return { cluster: nameOf(cluster), unit: this.name };
+  }
+}
+
+/** Settings without a function among them are checked once and shared. */
+function settingsOf(draft: Draft, declaring: Report): (cluster: ClusterModel, report: Report) => UnitOnCluster {
+  const stated = Object.entries(draft.spec ?? {}).filter(([key]) => PER_CLUSTER.includes(key));
+  const parse = (entries: [string, unknown][], report: Report): UnitOnCluster => {
+    const spec = Object.fromEntries(
+      entries.map(([key, value]) => [key, key === 'after' ? plainSelection(value) : value]),
+    );
+    const { needs = {}, ...settings } = checked(perCluster, { ...draft, spec }, report)?.spec ?? {};
+    return { settings, needs: Object.fromEntries(Object.entries(needs).map(([name, fact]) => [name, fact.need])) };
+  };
+  const fixed = parse(
+    stated.filter(([, value]) => typeof value !== 'function'),
+    declaring,
+  );
+  const varying = stated.filter(([, value]) => typeof value === 'function') as [
+    string,
+    (cluster: ClusterView) => unknown,
+  ][];
+  if (varying.length === 0) return () => fixed;
+  return (cluster, report) => {
+    try {
+      const view = viewOf(cluster);
+      const { settings, needs } = parse(
+        varying.map(([key, valueOn]) => [key, valueOn(view)]),
+        report,
+      );
+      return { settings: { ...fixed.settings, ...settings }, needs: { ...fixed.needs, ...needs } };
+    } catch (error) {
+      const fix = error instanceof BuildError ? error.fix : 'correct the function';
+      report.error(
+        'unit/build-failed',
+        thrownAt(error) ?? draft.origin(),
+        `${draft.what}: ${messageOf(error)}`,
+        fix,
+        cluster.name,
+      );
+      return fixed;
+    }
+  };
+}

@@ -1,0 +1,90 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Origin, Report } from '../model/diagnostic.js';
+import type { Declarations, Declared, UnitModel } from '../model/fleet.js';
+import { isObject } from '../model/json.js';
+import { isCrd } from '../model/manifest.js';
+import { clusterName, unitName } from '../model/specs/common.js';
+import { fleetSpec } from '../model/specs/fleet.js';
+import { clusterSelection } from '../model/specs/selection.js';
+import { show } from '../model/text.js';
+import { validate } from '../model/validate.js';
+import { listInput, readYamlFile } from './files.js';
+import { readObjects } from './objects.js';
+
+/** Where declarations go, from a construct or a YAML document alike. */
+export interface Declaring {
+  readonly into: Declarations;
+  readonly report: Report;
+  /** The folder that relative paths start from. */
+  readonly base: string;
+  /** Says that a file or folder is some declaration's input, so that it is not read as workload. */
+  readonly claim: (path: string) => void;
+}
+
+/** A declaration before its spec is checked. */
+export interface Draft extends Declared<unknown> {
+  readonly nameOrigin: Origin;
+}
+
+export function draftOf(kind: string, name: string, spec: unknown, origin: Origin, nameOrigin = origin): Draft {
+  return { name, what: `${kind} ${show(name)}`, origin, nameOrigin, spec };
+}
+
+export function checked<T>(schema: z.ZodType<T>, draft: Draft, report: Report): Declared<T> | undefined {
+  const { name, what, origin } = draft;
+  const spec = validate(schema, draft.spec, draft, report);
+  return spec === undefined ? undefined : { name, what, origin, spec };
+}
+
+export function declare<T>(list: Declared<T>[], schema: z.ZodType<T>, draft: Draft, report: Report): void {
+  const declared = checked(schema, draft, report);
+  if (declared) list.push(declared);
+}
+
+/** Names become paths in `dist/`, so one that fails this is never used. */
+export function hasSafeName(kind: 'cluster' | 'unit', draft: Draft, report: Report): boolean {
+  const subject = { what: `the name of a ${kind}`, origin: draft.nameOrigin };
+  return validate(kind === 'cluster' ? clusterName : unitName, draft.name, subject, report) !== undefined;
+}
+
+export function declareSettings(draft: Draft, { into, report, base, claim }: Declaring): void {
+  const settings = checked(fleetSpec, draft, report);
+  if (!settings) return;
+  into.settings.push(settings);
+  settings.spec.crds?.forEach((path, i) => {
+    const at = draft.origin(['crds', i]);
+    claim(resolve(base, path));
+    const documents = listInput(resolve(base, path), at, report).files.flatMap((file) => readYamlFile(file, report));
+    const objects = documents.flatMap(({ value, origin }) => readObjects(value, origin, report));
+    const crds = objects.filter(({ manifest }) => isCrd(manifest));
+    if (crds.length === 0)
+      report.error('input/no-crds', at, `${show(path)} holds no CRD`, 'name a file or folder of CRDs');
+    into.crds.push(...crds);
+  });
+}
+
+/** The fields with which a unit binds itself. */
+export const unitBinding = z.strictObject({
+  /** Delivers the unit to these clusters, as a Binding would. */
+  clusters: clusterSelection.optional(),
+  /** `clusters` may match nothing. */
+  optional: z.boolean().optional(),
+});
+
+const statedBinding = unitBinding.extend({ clusters: clusterSelection });
+
+export function declareUnit(
+  draft: Draft,
+  unit: Pick<UnitModel, 'on' | 'sources' | 'namespace'>,
+  { into, report }: Declaring,
+): void {
+  if (!hasSafeName('unit', draft, report)) return;
+  const { name, what, origin } = draft;
+  into.units.push({ name, what, origin, ...unit });
+  if (!isObject(draft.spec) || !('clusters' in draft.spec)) return;
+  // `clusters: undefined` is a slip, not a wish to bind the unit elsewhere.
+  const { clusters, optional } = draft.spec;
+  const binding = validate(statedBinding, { clusters, optional }, draft, report);
+  if (binding) into.bindings.push({ name, what, origin, spec: { ...binding, units: [name] } });
+}

@@ -1,0 +1,76 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { Location, Report } from '../model/diagnostic.js';
+import { messageOf } from '../model/text.js';
+import { JSON_HEADER, YAML_HEADER } from '../model/tree-format.js';
+import { decodeText } from '../model/yaml/decode.js';
+import { LIMITS } from '../model/yaml/limits.js';
+import { readYaml, type YamlDocument } from '../model/yaml/read.js';
+
+const NOT_INPUT = /^(\..*|fleet\.lock|node_modules|cdk8s\.(yaml|out)|package(-lock)?\.json|tsconfig.*\.json)$/;
+const RENDERED_BY_A_TOOL = ['Chart.yaml', 'kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+export interface Listing {
+  readonly files: string[];
+  /** Helm charts and Kustomize folders, whose files are input to a tool and not objects. */
+  readonly toolFolders: string[];
+}
+
+/** A path as diagnostics show it. */
+export function displayPath(path: string): string {
+  return relative(process.cwd(), path) || '.';
+}
+
+/** The YAML and JSON files at or below `path`. What cannot be read is an error at `at`, never less input. */
+export function listInput(path: string, at: Location, report: Report): Listing {
+  const listing: Listing = { files: [], toolFolders: [] };
+  const seen = new Set<string>();
+  const visit = (entry: string): void => {
+    try {
+      const real = realpathSync.native(entry);
+      if (seen.has(real)) return;
+      seen.add(real);
+      if (!statSync(entry).isDirectory()) {
+        if (entry === path || /\.(ya?ml|json)$/i.test(entry)) listing.files.push(entry);
+      } else if (entry !== path && RENDERED_BY_A_TOOL.some((name) => existsSync(join(entry, name)))) {
+        listing.toolFolders.push(entry);
+      } else {
+        for (const name of readdirSync(entry).sort()) if (!NOT_INPUT.test(name)) visit(join(entry, name));
+      }
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      const message = `${displayPath(entry)} ${code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`}`;
+      report.error('input/unreadable', at, message, 'correct the path, or the link that leads there');
+    }
+  };
+  visit(path);
+  return listing;
+}
+
+/** The documents of a YAML or JSON file. With `skipOutput`, a file that fleetc rendered has none. */
+export function readYamlFile(path: string, report: Report, skipOutput = false): YamlDocument[] {
+  const file = displayPath(path);
+  let bytes: Buffer;
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    if (stats.size > LIMITS.fileBytes) {
+      const message = `the file has ${stats.size} bytes, above the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`;
+      report.error('input/too-large', { file, line: 1 }, message, 'split it, or move it out of the fleet');
+      return [];
+    }
+    bytes = readFileSync(path);
+  } catch (error) {
+    report.error(
+      'input/unreadable',
+      { file, line: 1 },
+      `the file cannot be read: ${messageOf(error)}`,
+      'check its path and permissions',
+    );
+    return [];
+  }
+  const text = decodeText(bytes, file, report) ?? '';
+  const inOutput =
+    /[\\/](clusters|index|argocd|flux)[\\/]/.test(path) && [YAML_HEADER, JSON_HEADER].some((h) => text.startsWith(h));
+  return skipOutput && inOutput ? [] : readYaml(text, file, report);
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { within, type Origin, type Report } from '../model/diagnostic.js';
+import { isList, isObject, removeAt, share, type Json } from '../model/json.js';
+import { withoutAnnotations, type Manifest } from '../model/manifest.js';
+import { resourceOf, type Resource } from '../model/resource.js';
+import { text } from '../model/specs/common.js';
+import { validate } from '../model/validate.js';
+
+const SERVER_OWNED = ['uid', 'resourceVersion', 'generation', 'managedFields', 'selfLink', 'creationTimestamp'];
+/** It holds a copy of the whole object, a Secret's values included. */
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+const textMap = z.record(z.string(), z.string().nullable()).nullish();
+
+const envelope = z.looseObject({
+  apiVersion: z.string().regex(/^([\w.-]+\/)?[\w-]+$/, 'write GROUP/VERSION, or v1 for the core group'),
+  kind: z.string().regex(/^[A-Za-z][\w-]*$/, 'write a kind such as Deployment'),
+  metadata: z.looseObject({
+    name: text.regex(/^(?!\.\.?$)[^/%]*$|\{\{/, 'a name cannot be "." or "..", or contain "/" or "%"'),
+    namespace: z.string().nullish(),
+    labels: textMap,
+    annotations: textMap,
+  }),
+});
+
+/** The Kubernetes objects in a document, with `*List` wrappers taken off. Anything else is reported. */
+export function readObjects(value: Json, origin: Origin, report: Report): Resource[] {
+  if (!isObject(value) || (value.apiVersion === undefined && value.kind === undefined)) {
+    const fix = 'give it apiVersion, kind and metadata.name, or move the file out of the fleet';
+    report.error('object/not-an-object', origin(), 'this is not a Kubernetes object', fix);
+    return [];
+  }
+  const { apiVersion, kind, items } = value;
+  if (typeof kind === 'string' && kind.endsWith('List') && (isList(items) || items === null)) {
+    // An API server's typed lists leave the kind out of their items.
+    const implied = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
+    const typed = (item: Json): Json => (isObject(item) ? { ...implied, ...item } : item);
+    return (items ?? []).flatMap((item, i) => readObjects(typed(item), within(origin, 'items', i), report));
+  }
+  const what = typeof kind === 'string' ? `this ${kind}` : 'this object';
+  if (!validate(envelope, value, { what, origin }, report)) return [];
+  return [resourceOf(share(withoutBlanks(value as Manifest)), origin)];
+}
+
+/** Helm charts often leave `labels:` or `namespace:` empty, and the server reads a label without a value as "". */
+function withoutBlanks(manifest: Manifest): Manifest {
+  const fields = Object.entries(manifest.metadata).filter(([, value]) => value !== null && value !== '');
+  const metadata = fields.map(([key, value]) =>
+    (key === 'labels' || key === 'annotations') && isObject(value)
+      ? [key, Object.fromEntries(Object.entries(value).map(([name, item]) => [name, item ?? '']))]
+      : [key, value],
+  );
+  return { ...manifest, metadata: Object.fromEntries(metadata) as Manifest['metadata'] };
+}
+
+/** Like `readObjects`, for objects that will be delivered: what only a server writes is dropped. */
+export function readWorkload(value: Json, origin: Origin, report: Report): Resource[] {
+  return readObjects(value, origin, report).map(asWorkload);
+}
+
+export function asWorkload({ manifest, origin }: Resource): Resource {
+  const paths = [['status'], ...SERVER_OWNED.map((field) => ['metadata', field])];
+  const bare = paths.reduce(removeAt<Manifest>, withoutAnnotations(manifest, [LAST_APPLIED]));
+  return resourceOf(share(bare), origin);
+}

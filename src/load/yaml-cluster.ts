@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { within } from '../model/diagnostic.js';
+import { getAt, type StringMap } from '../model/json.js';
+import { API_GROUP, type Manifest } from '../model/manifest.js';
+import type { Resource } from '../model/resource.js';
+import { clusterSpec } from '../model/specs/cluster.js';
+import { labels, stringMap } from '../model/specs/common.js';
+import { validate } from '../model/validate.js';
+import { checked, hasSafeName, type Declaring, type Draft } from './declare.js';
+
+const labelled = z.looseObject({ labels: labels.optional() });
+
+export function declareYamlCluster(
+  draft: Draft,
+  declaring: Declaring,
+  { manifest, origin }: Resource,
+  managedCluster?: Manifest,
+): void {
+  const { into, report } = declaring;
+  validate(labelled, manifest.metadata, { what: draft.what, origin: within(origin, 'metadata') }, report);
+  // A faulty cluster is still declared, so that the bindings that select it raise no errors of their own.
+  const spec = checked(clusterSpec, draft, report)?.spec ?? {};
+  if (!hasSafeName('cluster', draft, report)) return;
+  const { name, labels: own = {}, annotations = {} } = manifest.metadata;
+  into.clusters.push({ name, what: draft.what, origin: draft.origin, spec, labels: own, annotations, managedCluster });
+}
+
+/** A ManagedCluster has no fields of ours, so annotations carry them: `fleetc.dev/hub`, `fleetc.dev/context` and so on. */
+export function declareManagedCluster(draft: Draft, declaring: Declaring, resource: Resource): void {
+  const { manifest, origin } = resource;
+  const prefix = `${API_GROUP}/`;
+  const ours = Object.entries(manifest.metadata.annotations ?? {}).filter(([key]) => key.startsWith(prefix));
+  const { hub, ...stated } = Object.fromEntries(ours.map(([key, value]) => [key.slice(prefix.length), value]));
+  const reported = getAt(manifest, ['status', 'version', 'kubernetes']);
+  const spec = {
+    ...(clusterSpec.shape.kubernetesVersion.safeParse(reported).success && { kubernetesVersion: reported }),
+    ...(hub !== undefined && { delivery: { hub } }),
+    ...stated,
+  };
+  const at: Draft['origin'] = ([field] = []) => origin(field ? ['metadata', 'annotations', `${prefix}${field}`] : []);
+  declareYamlCluster({ ...draft, spec, origin: at }, declaring, resource, manifest);
+}
+
+const propertyMap = z.looseObject({ data: stringMap.nullish(), binaryData: stringMap.nullish() });
+
+export function isPropertyMap({ apiVersion, kind, metadata }: Manifest): boolean {
+  return apiVersion === 'v1' && kind === 'ConfigMap' && metadata.namespace === 'customization-properties';
+}
+
+export function declarePropertyMap(
+  { name, what }: Draft,
+  { into, report }: Declaring,
+  { manifest, origin }: Resource,
+): void {
+  const { data, binaryData } = validate(propertyMap, manifest, { what, origin }, report) ?? {};
+  const decoded = Object.entries(binaryData ?? {}).map(([key, value]) => [
+    key,
+    Buffer.from(value, 'base64').toString(),
+  ]);
+  into.propertyMaps.push({ name, what, origin, spec: { ...data, ...(Object.fromEntries(decoded) as StringMap) } });
+}

@@ -1,0 +1,51 @@
+import { basename, dirname, resolve, sep } from 'node:path';
+import { Report, type Location } from '../model/diagnostic.js';
+import { noDeclarations, type Declarations, type FleetModel } from '../model/fleet.js';
+import { displayPath, listInput, readYamlFile } from './files.js';
+import { asWorkload, readObjects } from './objects.js';
+import { declareResource } from './yaml-kinds.js';
+
+/** Reads a file, or every YAML and JSON file below a folder. `claimed` has the paths that are input to something else. */
+export function loadYaml(
+  path: string,
+  at: Location,
+  into: Declarations,
+  report: Report,
+  claimed = new Set<string>(),
+): void {
+  const { files, toolFolders } = listInput(path, at, report);
+  // Whether a file holds workload is known only once every declaration has claimed its values files and CRDs.
+  const read = files.map((file) => {
+    const problems = new Report();
+    const declaring = { into, report, base: dirname(file), claim: (input: string) => void claimed.add(input) };
+    const objects = readYamlFile(file, problems, true).flatMap(({ value, origin }) =>
+      readObjects(value, origin, problems),
+    );
+    return { file, problems, workload: objects.filter((resource) => !declareResource(resource, declaring)) };
+  });
+  const inside = (entry: string, folder: string): boolean => entry === folder || entry.startsWith(folder + sep);
+  for (const { file, problems, workload } of read) {
+    if ([...claimed].some((input) => inside(file, input))) continue;
+    problems.diagnostics.forEach((diagnostic) => report.add(diagnostic));
+    for (const resource of workload) into.objects.push(asWorkload(resource));
+  }
+  for (const folder of claimed.size === 0 ? toolFolders : []) {
+    const message = 'this folder is a Helm chart or a Kustomize tree, and no unit renders it';
+    report.warning(
+      'input/unused-folder',
+      { file: displayPath(folder), line: 1 },
+      message,
+      'name it in a Unit, under helm or kustomize',
+    );
+  }
+}
+
+/** A fleet that is a folder of YAML, named after the folder. */
+export function loadYamlFleet(folder: string): FleetModel {
+  const directory = resolve(folder);
+  const at = { file: displayPath(directory), line: 1 };
+  const [declarations, report] = [noDeclarations(), new Report()];
+  loadYaml(directory, at, declarations, report);
+  const name = declarations.settings[0]?.name ?? basename(directory);
+  return { ...declarations, name, directory, origin: () => at, diagnostics: report.diagnostics };
+}

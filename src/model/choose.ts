@@ -1,0 +1,113 @@
+import type { Origin, Report } from './diagnostic.js';
+import type { DeclaredCluster } from './fleet.js';
+import { own, type StringMap } from './json.js';
+import { groupOf, isNamespace, type Manifest } from './manifest.js';
+import { formatSelector, formatTerm, matches, meets, termsOf, type LabelSelector } from './selector.js';
+import { isSecretReference } from './specs/secret-reference.js';
+import type { ClusterSelection, ObjectSelector } from './specs/selection.js';
+import { count, listSome, show, suggest } from './text.js';
+
+type Candidate = Pick<DeclaredCluster, 'name' | 'labels'>;
+
+/** The label selector that a selection by labels stands for. */
+export function selectorOf(selection: Exclude<ClusterSelection, 'all' | string[]>): LabelSelector {
+  const plain = Object.values(selection).every((value) => typeof value === 'string');
+  return plain ? { matchLabels: selection as StringMap } : (selection as LabelSelector);
+}
+
+export function describeSelection(selection: ClusterSelection): string {
+  if (selection === 'all') return 'all clusters';
+  return Array.isArray(selection) ? `[${listSome(selection, 5)}]` : formatSelector(selectorOf(selection));
+}
+
+/** Finds the clusters of a selection. Names that do not exist are passed over. */
+export class ClusterChooser<T extends Candidate> {
+  readonly byName: ReadonlyMap<string, T>;
+
+  constructor(readonly all: readonly T[]) {
+    this.byName = new Map(all.map((cluster) => [cluster.name, cluster]));
+  }
+
+  choose(selection: ClusterSelection): readonly T[] {
+    if (selection === 'all') return this.all;
+    if (Array.isArray(selection)) return [...new Set(selection)].sort().flatMap((name) => this.byName.get(name) ?? []);
+    const terms = termsOf(selectorOf(selection));
+    return this.all.filter(({ labels }) => terms.every((term) => meets(labels, term)));
+  }
+
+  /** Like `choose`, but an unknown name or an empty result is an error: a typo must never become less output. */
+  require(
+    selection: ClusterSelection,
+    { what, origin }: { what: string; origin: Origin },
+    report: Report,
+  ): readonly T[] {
+    const chosen = this.choose(selection);
+    const unknown = Array.isArray(selection) ? selection.filter((name) => !this.byName.has(name)) : [];
+    for (const name of unknown) {
+      const message = `${what} names the cluster ${show(name)}, which does not exist`;
+      report.error('select/unknown-cluster', origin(['clusters']), message, suggest(name, this.byName.keys()));
+    }
+    if (chosen.length === 0 && unknown.length === 0 && this.all.length > 0) {
+      const message = `${what}: ${describeSelection(selection)} matches 0 of ${count(this.all.length, 'cluster')}`;
+      report.error(
+        'select/no-cluster',
+        origin(['clusters']),
+        message,
+        `${this.remedy(selection)} (or set optional: true)`,
+      );
+    }
+    return chosen;
+  }
+
+  private remedy(selection: ClusterSelection): string {
+    if (selection === 'all' || Array.isArray(selection)) return 'name at least one cluster';
+    const terms = termsOf(selectorOf(selection));
+    const term = terms.find((each) => !this.all.some(({ labels }) => meets(labels, each)));
+    if (!term) return `each of ${terms.map(formatTerm).join(' and ')} matches some cluster, but none matches all`;
+    const values = this.all.flatMap(({ labels }) => own(labels, term.key) ?? []);
+    if (values.length > 0) return `for the label ${term.key}, ${suggest(term.values?.[0] ?? '', values)}`;
+    return `no cluster has the label ${term.key}; ${suggest(
+      term.key,
+      this.all.flatMap(({ labels }) => Object.keys(labels)),
+    )}`;
+  }
+}
+
+/** The first field of a selector that an object fails, if it fails one. */
+export function failedField(
+  selector: ObjectSelector,
+  manifest: Manifest,
+  unit: string,
+): keyof ObjectSelector | undefined {
+  const { kind, name, namespace, apiGroup, labels } = selector;
+  const { metadata } = manifest;
+  if (kind !== undefined && kind !== manifest.kind && !(kind === 'Secret' && isSecretReference(manifest)))
+    return 'kind';
+  if (name !== undefined && name !== metadata.name) return 'name';
+  if (selector.unit !== undefined && selector.unit !== unit) return 'unit';
+  if (namespace !== undefined && namespace !== (isNamespace(manifest) ? metadata.name : metadata.namespace))
+    return 'namespace';
+  if (apiGroup !== undefined && apiGroup !== groupOf(manifest.apiVersion)) return 'apiGroup';
+  return labels && !matches({ matchLabels: labels }, metadata.labels) ? 'labels' : undefined;
+}
+
+/** The fix for an object selector that matches none of these objects. */
+export function objectRemedy(
+  selector: ObjectSelector,
+  candidates: readonly { manifest: Manifest; unit: string }[],
+): string {
+  const valueOf = {
+    kind: ({ manifest }) => manifest.kind,
+    name: ({ manifest }) => manifest.metadata.name,
+    unit: ({ unit }) => unit,
+    namespace: ({ manifest }) => manifest.metadata.namespace ?? '',
+    apiGroup: ({ manifest }) => groupOf(manifest.apiVersion),
+  } satisfies Record<string, (candidate: (typeof candidates)[number]) => string>;
+  let left = candidates;
+  for (const field of Object.keys(valueOf) as (keyof typeof valueOf)[]) {
+    const passing = left.filter(({ manifest, unit }) => failedField(selector, manifest, unit) !== field);
+    if (passing.length === 0) return `for ${field}, ${suggest(selector[field] ?? '', left.map(valueOf[field]))}`;
+    left = passing;
+  }
+  return 'check the labels';
+}

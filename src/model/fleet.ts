@@ -1,0 +1,104 @@
+import type { Diagnostic, Origin, Report } from './diagnostic.js';
+import type { StringMap } from './json.js';
+import type { Manifest } from './manifest.js';
+import type { Need } from './needs.js';
+import type { Resource } from './resource.js';
+import type { BindingSpec } from './specs/binding.js';
+import type { ClusterSpec } from './specs/cluster.js';
+import type { Delivery } from './specs/delivery.js';
+import type { FleetSpec } from './specs/fleet.js';
+import type { BindingPolicySpec, CustomTransformSpec } from './specs/kubestellar.js';
+import type { OverrideSpec } from './specs/override.js';
+import type { UnitSettings } from './specs/unit.js';
+
+/** Something the user named, in TypeScript or YAML. `origin` takes paths inside `spec`. */
+export interface Declared<Spec> {
+  readonly name: string;
+  /** How messages name it: `Binding "web"`. */
+  readonly what: string;
+  readonly origin: Origin;
+  readonly spec: Spec;
+}
+
+export interface DeclaredCluster extends Declared<ClusterSpec> {
+  readonly labels: StringMap;
+  readonly annotations: StringMap;
+  /** The OCM ManagedCluster that this was read from. */
+  readonly managedCluster?: Manifest;
+}
+
+/** A cluster with the fleet's defaults filled in. */
+export interface ClusterModel extends DeclaredCluster {
+  readonly context: string;
+  readonly delivery: Delivery;
+  readonly kubernetesVersion?: string;
+  /** Its stated properties, over its annotations, over its labels, over `clusterName`. */
+  readonly properties: StringMap;
+}
+
+export interface SourceRequest {
+  readonly cluster: ClusterModel;
+  readonly settings: UnitSettings;
+  /** The values of the unit's needs, by name. */
+  readonly facts: Readonly<Record<string, unknown>>;
+  readonly report: Report;
+}
+
+/**
+ * Makes a unit's objects for one cluster. Every request of a run is made before any result is asked for, so a source
+ * can batch its work. Clusters that get the same objects should get the same frozen resources.
+ */
+export type Source = (request: SourceRequest) => () => readonly Resource[];
+
+export interface UnitOnCluster {
+  readonly settings: UnitSettings;
+  readonly needs: Readonly<Record<string, Need>>;
+}
+
+export interface UnitModel extends Omit<Declared<unknown>, 'spec'> {
+  readonly on: (cluster: ClusterModel, report: Report) => UnitOnCluster;
+  readonly sources: readonly Source[];
+  /** The namespace for YAML objects that name this unit and have none. */
+  readonly namespace?: string;
+}
+
+/** Everything that the sources say, in no particular order. */
+export interface Declarations {
+  readonly settings: Declared<FleetSpec>[];
+  readonly clusters: DeclaredCluster[];
+  readonly units: UnitModel[];
+  readonly bindings: Declared<BindingSpec>[];
+  readonly overrides: Declared<OverrideSpec>[];
+  readonly policies: Declared<BindingPolicySpec>[];
+  readonly transforms: Declared<CustomTransformSpec>[];
+  /** KubeStellar's property ConfigMaps, each named after its cluster. */
+  readonly propertyMaps: Declared<StringMap>[];
+  /** Objects read from YAML, for bindings to select. */
+  readonly objects: Resource[];
+  /** CRDs that describe kinds and are not delivered. */
+  readonly crds: Resource[];
+}
+
+export function noDeclarations(): Declarations {
+  return {
+    settings: [],
+    clusters: [],
+    units: [],
+    bindings: [],
+    overrides: [],
+    policies: [],
+    transforms: [],
+    propertyMaps: [],
+    objects: [],
+    crds: [],
+  };
+}
+
+export interface FleetModel extends Readonly<Declarations> {
+  readonly name: string;
+  /** Where the lock is. */
+  readonly directory: string;
+  readonly origin: Origin;
+  /** What was found wrong while reading. Compilation goes on, so that one run reports everything. */
+  readonly diagnostics: readonly Diagnostic[];
+}

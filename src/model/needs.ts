@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import type { Json } from './json.js';
+import type { FactDemand, FactQuery } from './specs/fact.js';
+
+/** Looks a fact up in the lock and checks its type. Nothing comes back while it is unknown. */
+export type ReadFact = <T>(demand: FactDemand, type: z.ZodType<T>) => { readonly value: T } | undefined;
+
+/** A value made from facts. What it reads may depend on what it has read, which is how facts come in rounds. */
+export type Need<T = unknown> = (read: ReadFact) => { readonly value: T } | undefined;
+
+export const serviceAddress = z.strictObject({
+  type: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']),
+  /** A name or an IP address, without brackets. */
+  host: z.string().min(1),
+  port: z.int().min(1).max(65535),
+});
+
+export interface ServiceAddress extends z.infer<typeof serviceAddress> {
+  /** `host:port`, with an IPv6 address in brackets: what a URL needs. */
+  readonly authority: string;
+}
+
+export const ingressHosts = z.strictObject({
+  hosts: z.array(z.string()),
+  addresses: z.array(z.string().min(1)),
+  tls: z.boolean(),
+});
+export type IngressHosts = z.infer<typeof ingressHosts>;
+
+export function ask<T>(query: FactQuery, type: z.ZodType<T>): Need<T> {
+  return (read) => read({ query }, type);
+}
+
+export function askAddress(query: Extract<FactQuery, { type: 'serviceAddress' }>): Need<ServiceAddress> {
+  return mapNeed(ask(query, serviceAddress), (address) => {
+    const host = address.host.includes(':') ? `[${address.host}]` : address.host;
+    return { ...address, authority: `${host}:${address.port}` };
+  });
+}
+
+export function askReady(cluster: string, unit: string): Need<true> {
+  return ask({ type: 'ready', cluster, unit }, z.literal(true));
+}
+
+export function chainNeed<T, U>(need: Need<T>, next: (value: T) => Need<U>): Need<U> {
+  return (read) => {
+    const known = need(read);
+    return known && next(known.value)(read);
+  };
+}
+
+export function mapNeed<T, U>(need: Need<T>, change: (value: T) => U): Need<U> {
+  return chainNeed(need, (value) => () => ({ value: change(value) }));
+}
+
+export function optionalNeed<T>(need: Need<T>): Need<T | undefined> {
+  return (read) => need((demand, type) => read({ ...demand, optional: true }, type)) ?? { value: undefined };
+}
+
+export function pinnedNeed<T>(need: Need<T>): Need<T> {
+  return (read) => need((demand, type) => read({ ...demand, pinned: true }, type));
+}
+
+/** Any JSON value, for a fact without a stated type. */
+export const anyValue = z.json() as z.ZodType<Json>;

@@ -1,0 +1,71 @@
+import type { Origin } from './diagnostic.js';
+import type { ClusterModel, Declared } from './fleet.js';
+import type { KindTable } from './kinds.js';
+import type { Author, Resource } from './resource.js';
+import type { FleetSpec } from './specs/fleet.js';
+import type { UnitSettings } from './specs/unit.js';
+import type { UnitEntry } from './tree-format.js';
+
+/** One unit on one cluster. */
+export interface PlannedUnit {
+  readonly name: string;
+  readonly origin: Origin;
+  readonly settings: UnitSettings;
+  /** The bindings and policies that brought it here. */
+  readonly bindings: readonly Author[];
+  /** What the index says of it. */
+  readonly entry: UnitEntry;
+  /** In apply order. A held unit has none. */
+  readonly objects: readonly Resource[];
+}
+
+export interface PlannedCluster<Unit extends PlannedUnit = PlannedUnit> {
+  readonly cluster: ClusterModel;
+  /** Sorted by name. */
+  readonly units: readonly Unit[];
+}
+
+/** What every cluster gets. Each pass takes a plan and returns a new one. */
+export interface Plan<Unit extends PlannedUnit = PlannedUnit> {
+  readonly fleet: Declared<FleetSpec>;
+  readonly kinds: KindTable;
+  /** Sorted by name. */
+  readonly clusters: readonly PlannedCluster<Unit>[];
+}
+
+export function mapUnits<From extends PlannedUnit, To extends PlannedUnit>(
+  plan: Plan<From>,
+  change: (unit: From, cluster: ClusterModel) => To,
+): Plan<To> {
+  const clusters = plan.clusters.map(({ cluster, units }) => ({
+    cluster,
+    units: units.map((unit) => change(unit, cluster)),
+  }));
+  return { ...plan, clusters };
+}
+
+/** Changes each unit's objects. A unit whose list comes back unchanged is kept as it is. */
+export function mapObjects<Unit extends PlannedUnit>(
+  plan: Plan<Unit>,
+  change: (unit: Unit, cluster: ClusterModel) => readonly Resource[],
+): Plan<Unit> {
+  return mapUnits(plan, (unit, cluster) => {
+    const objects = change(unit, cluster);
+    return objects === unit.objects ? unit : { ...unit, objects };
+  });
+}
+
+/** Each distinct object of a plan, with the clusters that get it. Checks run on these, so their cost follows variety. */
+export function distinctObjects({ clusters }: Plan): Map<Resource, ClusterModel[]> {
+  const found = new Map<Resource, ClusterModel[]>();
+  for (const { cluster, units } of clusters) {
+    for (const { objects } of units) {
+      for (const resource of objects) {
+        const users = found.get(resource);
+        if (users) users.push(cluster);
+        else found.set(resource, [cluster]);
+      }
+    }
+  }
+  return found;
+}

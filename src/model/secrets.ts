@@ -1,0 +1,13 @@
+import { getAt, isObject, type JsonObject } from './json.js';
+
+/** The values of a Secret, whichever field holds them. */
+export function secretValues(secret: JsonObject): unknown[] {
+  return [secret.data, secret.stringData]
+    .flatMap((values) => (isObject(values) ? Object.values(values) : [values]))
+    .filter(Boolean);
+}
+
+export function isSopsEncrypted(secret: JsonObject): boolean {
+  const encrypted = (value: unknown): boolean => typeof value === 'string' && /^ENC\[.*\]\s*$/.test(value);
+  return getAt(secret, ['sops', 'mac']) !== undefined && secretValues(secret).every(encrypted);
+}

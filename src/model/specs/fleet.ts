@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import { kubernetesVersion } from './cluster.js';
+import { dnsLabel, text } from './common.js';
+import { delivery } from './delivery.js';
+
+export const customKind = z.strictObject({
+  group: text,
+  kind: text,
+  plural: dnsLabel,
+  scope: z.enum(['Namespaced', 'Cluster']),
+});
+export type CustomKind = z.infer<typeof customKind>;
+
+export const fleetSpec = z.strictObject({
+  /** For clusters that state none. Default: direct. */
+  delivery: delivery.optional(),
+  /** For clusters that state none. */
+  kubernetesVersion: kubernetesVersion.optional(),
+  /** Files or folders of CRDs that the clusters already have. They describe kinds and are not delivered. */
+  crds: z.array(text).optional(),
+  /** Kinds that the clusters already serve, where no CRD is at hand. */
+  kinds: z.array(customKind).optional(),
+  /** Namespaces that the clusters already have. */
+  namespaces: z.array(dnsLabel).optional(),
+  /** The API groups that BindingPolicies see, as KubeStellar's `--api-groups`; `""` is core. Default: all. */
+  policyApiGroups: z.array(z.string()).optional(),
+});
+export type FleetSpec = z.infer<typeof fleetSpec>;

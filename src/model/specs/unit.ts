@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { clusterName, dnsLabel, duration, retirement, unitName } from './common.js';
+import { gate } from './gate.js';
+
+const dependency = z.union(
+  [unitName, z.strictObject({ unit: unitName, cluster: clusterName })],
+  "write a unit's name, or { unit, cluster } for one on another cluster",
+);
+
+/** What a unit says about itself on one cluster, apart from its objects and needs. */
+export const unitSettings = z.strictObject({
+  /** For its namespaced objects that have none. Default: `default`. */
+  namespace: dnsLabel.optional(),
+  /** Units that must be ready first. */
+  after: z.array(dependency).optional(),
+  /** Conditions on live objects, beyond the readiness of its own. */
+  readyWhen: z.array(gate).optional(),
+  /** How long it may take to become ready. Default: the delivery's. */
+  timeout: duration.optional(),
+  /** Marks every object as create-only. */
+  createOnly: z.boolean().optional(),
+  /** Marks every object as never pruned. */
+  neverPrune: z.boolean().optional(),
+  /** The unit leaves: its objects are deleted, or left running. */
+  retire: retirement.optional(),
+});
+export type UnitSettings = z.infer<typeof unitSettings>;

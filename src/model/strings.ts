@@ -1,0 +1,18 @@
+import { remember } from './collections.js';
+import { isList, isObject, setAt, type Json, type Path } from './json.js';
+
+/** Every string value that contains `marker`, at any depth. Keys are not looked at. */
+export function findStrings(value: Json | undefined, marker: string, path: Path = []): { path: Path; text: string }[] {
+  if (typeof value === 'string') return value.includes(marker) ? [{ path, text: value }] : [];
+  const children = isList(value) ? [...value.entries()] : isObject(value) ? Object.entries(value) : [];
+  return children.flatMap(([key, child]) => findStrings(child, marker, [...path, key]));
+}
+
+/** Puts texts at `paths` in a copy of `value` that shares all other branches. Equal texts give the same copy. */
+export function filler<T extends Json>(value: T, paths: readonly Path[]): (texts: readonly string[]) => T {
+  const copies = new Map<string, T>();
+  return (texts) =>
+    remember(copies, texts.length === 1 ? (texts[0] as string) : JSON.stringify(texts), () =>
+      paths.reduce((copy, path, i) => setAt(copy, path, texts[i] as string), value),
+    );
+}

@@ -1,0 +1,75 @@
+import { groupBy } from '../../model/collections.js';
+import type { Report } from '../../model/diagnostic.js';
+import type { Declared } from '../../model/fleet.js';
+import { getAt, isObject, removeAt, share } from '../../model/json.js';
+import type { Manifest } from '../../model/manifest.js';
+import { revise, type Resource } from '../../model/resource.js';
+import type { CustomTransformSpec } from '../../model/specs/kubestellar.js';
+import { show } from '../../model/text.js';
+
+const STEP = /\.([A-Za-z_\P{ASCII}][\w\P{ASCII}]*)|\["((?:[^"\\]|\\.)*)"\]/uy;
+const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|(.))/gs;
+const ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', 0: '\0' };
+const IDENTITY = /^(apiVersion|kind|metadata(\0name(space)?)?)$/;
+
+/** The keys of `$.a["b"]`, the only JSONPath that KubeStellar reads. */
+export function parseRemovePath(text: string): string[] | undefined {
+  const keys: string[] = [];
+  for (STEP.lastIndex = 1; STEP.lastIndex < text.length;) {
+    const [step, name, quoted = ''] = STEP.exec(text) ?? [];
+    if (step === undefined) return undefined;
+    const unescape = (_: string, x?: string, u?: string, char = ''): string =>
+      char ? (ESCAPES[char] ?? char) : String.fromCharCode(parseInt(x ?? u ?? '', 16));
+    keys.push(name ?? quoted.replace(ESCAPE, unescape));
+  }
+  return text.startsWith('$') && keys.length > 0 ? keys : undefined;
+}
+
+/** Makes what applies the CustomTransforms of a group and plural to an object. */
+export function transformer(
+  transforms: readonly Declared<CustomTransformSpec>[],
+  report: Report,
+): (resource: Resource, group: string, plural: string) => Resource {
+  const parsed = transforms.map((transform) => ({ ...transform, paths: pathsOf(transform, report) }));
+  const byResource = groupBy(parsed, ({ spec }) => `${spec.apiGroup}/${spec.resource}`);
+  for (const [first, ...others] of byResource.values()) {
+    for (const { what, origin, spec } of others) {
+      const message = `${what} and ${first?.what} are both for ${spec.resource}; their removals add up`;
+      report.warning('transform/several', origin(), message, 'merge them into one');
+    }
+  }
+  return (resource, group, plural) =>
+    (byResource.get(`${group}/${plural}`) ?? []).reduce(
+      (current, transform) => revise(current, share(transform.paths.reduce(removeKey, current.manifest)), transform),
+      resource,
+    );
+}
+
+function pathsOf({ what, origin, spec }: Declared<CustomTransformSpec>, report: Report): string[][] {
+  return (spec.remove ?? []).flatMap((text, i) => {
+    const path = parseRemovePath(text);
+    if (!path) {
+      const fix = 'write $ and then .name or ["name"] steps; there are no indexes, wildcards or filters';
+      report.warning(
+        'transform/invalid-path',
+        origin(['remove', i]),
+        `${what}: ${show(text)} is not valid and is skipped`,
+        fix,
+      );
+    } else if (IDENTITY.test(path.join('\0'))) {
+      report.error(
+        'transform/identity',
+        origin(['remove', i]),
+        `${what}: ${show(text)} removes the object's identity`,
+        'remove this entry',
+      );
+      return [];
+    }
+    return path ? [path] : [];
+  });
+}
+
+/** A path that meets a list or a scalar does nothing. */
+function removeKey(manifest: Manifest, path: readonly string[]): Manifest {
+  return path.every((_, i) => isObject(getAt(manifest, path.slice(0, i)))) ? removeAt(manifest, path) : manifest;
+}

@@ -1,0 +1,109 @@
+import { mapShared, memoize } from '../model/collections.js';
+import type { Report } from '../model/diagnostic.js';
+import { canonicalJson, getAt, setAt, share } from '../model/json.js';
+import { API_GROUP, describeObject, idOfRef, withAnnotations, withoutAnnotations } from '../model/manifest.js';
+import { MARK, splitList } from '../model/marks.js';
+import { mapObjects, type Plan, type PlannedUnit } from '../model/plan.js';
+import { podTemplatePath } from '../model/pod.js';
+import { revise, type Resource } from '../model/resource.js';
+import { sha256, show, suggest } from '../model/text.js';
+
+const CHECKSUM = `${API_GROUP}/config-checksum`;
+const FLAG = { pattern: /^(true|false)$/, fix: 'write "true" or "false"' };
+const POINTERS = String.raw`\/[^,]+(,\s*\/[^,]+)*`;
+
+const VALUES: Readonly<Record<string, { readonly pattern: RegExp; readonly fix: string }>> = {
+  [MARK.createOnly]: {
+    pattern: new RegExp(`^(true|false|${POINTERS})$`),
+    fix: 'write "true", or JSON pointers such as /spec',
+  },
+  [MARK.ignoreFields]: {
+    pattern: new RegExp(`^${POINTERS}$`),
+    fix: 'write JSON pointers such as /spec/replicas, separated by commas',
+  },
+  [MARK.prune]: { pattern: /^(never|allow)$/, fix: 'write never or allow' },
+  [MARK.replace]: FLAG,
+  [MARK.allowLiteralSecret]: FLAG,
+  [MARK.expandTemplates]: FLAG,
+  [MARK.unit]: { pattern: /^$/, fix: 'remove it: only an object in a YAML file chooses its unit' },
+};
+
+/** A misspelt "never prune" must not pass in silence. */
+export function checkMarks({ manifest, origin }: Resource, report: Report): void {
+  for (const key in manifest.metadata.annotations) {
+    if (!key.startsWith(`${API_GROUP}/`)) continue;
+    const [rule, value] = [VALUES[key], manifest.metadata.annotations[key]];
+    if (rule?.pattern.test(String(value))) continue;
+    const message = `${describeObject(manifest)}: ${rule ? `${key} cannot be ${show(value)}` : `the annotation ${key} is unknown`}`;
+    report.error(
+      'object/invalid-mark',
+      origin(['metadata', 'annotations', key]),
+      message,
+      rule?.fix ?? suggest(key, Object.values(MARK)),
+    );
+  }
+}
+
+/** Hands a unit's `createOnly` and `neverPrune` down to its objects. An object's own mark wins. */
+export function inheritMarks<Unit extends PlannedUnit>(plan: Plan<Unit>): Plan<Unit> {
+  const marker = (key: string, value: string): ((resource: Resource) => Resource) =>
+    memoize((resource) =>
+      resource.manifest.metadata.annotations?.[key]
+        ? resource
+        : revise(resource, withAnnotations(resource.manifest, { [key]: value })),
+    );
+  const [createOnly, neverPrune] = [marker(MARK.createOnly, 'true'), marker(MARK.prune, 'never')];
+  return mapObjects(plan, ({ objects, settings }) => {
+    const marked = settings.createOnly ? mapShared(objects, createOnly) : objects;
+    return settings.neverPrune ? mapShared(marked, neverPrune) : marked;
+  });
+}
+
+/** Puts the checksum of the ConfigMaps that a workload names on its pod template, so that a change restarts it. */
+export function restartOnChange<Unit extends PlannedUnit>(plan: Plan<Unit>, report: Report): Plan<Unit> {
+  const unitsOn = new Map(plan.clusters.map(({ cluster, units }) => [cluster, units]));
+  const checksumOf = memoize(({ manifest }: Resource) => sha256(canonicalJson([manifest.data, manifest.binaryData])));
+  const stamped = memoize((resource: Resource) =>
+    memoize((checksums: string) => {
+      const { manifest, origin } = resource;
+      const path = [...(podTemplatePath(manifest) ?? []), 'metadata', 'annotations', CHECKSUM];
+      const changed = setAt(withoutAnnotations(manifest, [MARK.restartOn]), path, sha256(checksums).slice(0, 32));
+      return revise(resource, share(changed), { what: MARK.restartOn, origin });
+    }),
+  );
+  return mapObjects(plan, (unit, cluster) =>
+    mapShared(unit.objects, (resource) => {
+      const { manifest, origin } = resource;
+      const names = getAt(manifest.metadata.annotations, [MARK.restartOn]);
+      if (typeof names !== 'string') return resource;
+      const fail = (problem: string, fix: string): void =>
+        report.error(
+          'object/restart-on',
+          origin(['metadata', 'annotations', MARK.restartOn]),
+          `${describeObject(manifest)} ${problem}`,
+          fix,
+          cluster.name,
+        );
+      if (!podTemplatePath(manifest)?.length)
+        fail('has no pod template to restart', `put ${MARK.restartOn} on a workload`);
+      const present = (unitsOn.get(cluster) ?? []).flatMap(({ objects }) =>
+        objects.filter((each) => each.manifest.kind === 'ConfigMap'),
+      );
+      const checksums = splitList(names)
+        .sort()
+        .map((name) => {
+          const id = idOfRef({ apiVersion: 'v1', kind: 'ConfigMap', namespace: manifest.metadata.namespace, name });
+          const configMap = present.find((each) => each.id === id);
+          if (configMap) return checksumOf(configMap);
+          return fail(
+            `restarts on the ConfigMap ${show(name)}, which is not delivered to its namespace`,
+            suggest(
+              name,
+              present.map((each) => each.manifest.metadata.name),
+            ),
+          );
+        });
+      return stamped(resource)(checksums.join());
+    }),
+  );
+}

@@ -1,0 +1,144 @@
+import { applyRank, isFoundation } from '../model/apply-order.js';
+import { formatLocation, type Report } from '../model/diagnostic.js';
+import { orderGraph } from '../model/graph.js';
+import { compareText, getAt, jsonEqual } from '../model/json.js';
+import { describeObject, groupOf, idOfRef, isCrd, isNamespace, refOf } from '../model/manifest.js';
+import { mapObjects, type Plan, type PlannedCluster, type PlannedUnit } from '../model/plan.js';
+import type { Resource } from '../model/resource.js';
+import { isSecretReference } from '../model/specs/secret-reference.js';
+import { show, suggest } from '../model/text.js';
+import { unitKey, type UnitRef } from '../model/tree-format.js';
+import { reportDuplicate } from './pool.js';
+
+/** Sorts each unit into apply order, and sees that an object is in one unit per cluster. */
+export function orderObjects(plan: Plan, report: Report): Plan {
+  const sorted = mapObjects(plan, ({ objects }, cluster) => {
+    if (objects.every((resource, i) => i === 0 || compareForApply(objects[i - 1] as Resource, resource) < 0))
+      return objects;
+    return objects.toSorted(compareForApply).filter((resource, i, all) => {
+      const previous = all[i - 1];
+      if (previous?.id !== resource.id) return true;
+      if (!jsonEqual(previous.manifest, resource.manifest)) reportDuplicate(previous, resource, report, cluster.name);
+      return false;
+    });
+  });
+  for (const planned of sorted.clusters) checkOneOwner(planned, report);
+  return sorted;
+}
+
+export function compareForApply(a: Resource, b: Resource): number {
+  const [phaseA, phaseB] = [a.phase ?? 0, b.phase ?? 0];
+  const byPhase =
+    phaseA === phaseB ? 0 : Number(isFoundation(b.manifest)) - Number(isFoundation(a.manifest)) || phaseA - phaseB;
+  return byPhase || applyRank(a.manifest.kind) - applyRank(b.manifest.kind) || compareText(a.id, b.id);
+}
+
+function checkOneOwner({ cluster, units }: PlannedCluster, report: Report): void {
+  const owners = new Map<string, PlannedUnit>();
+  const identity = ({ id, manifest }: Resource): string =>
+    isSecretReference(manifest) ? idOfRef({ ...refOf(manifest), apiVersion: 'v1', kind: 'Secret' }) : id;
+  for (const unit of units) {
+    for (const resource of unit.objects) {
+      const id = identity(resource);
+      const owner = owners.get(id);
+      if (!owner) {
+        owners.set(id, unit);
+        continue;
+      }
+      const first = owner.objects.find((other) => identity(other) === id) as Resource;
+      const message = `${describeObject(resource.manifest)} in the unit ${show(unit.name)} is also in ${show(owner.name)}, at ${formatLocation(first.origin())}`;
+      report.error(
+        'object/duplicate',
+        resource.origin(),
+        message,
+        'keep it in one unit, and put the other after that one',
+        cluster.name,
+      );
+    }
+  }
+}
+
+/** Adds the edges that follow from the objects: a Namespace or a CRD comes before what needs it. */
+export function inferEdges(plan: Plan): Plan {
+  const clusters = plan.clusters.map(({ cluster, units }) => {
+    const [namespaces, kinds] = [new Map<string, string>(), new Map<string, string>()];
+    for (const { name, objects } of units) {
+      // Sorted, so the Namespaces and CRDs are at the front.
+      for (const { manifest } of objects) {
+        if (isNamespace(manifest)) namespaces.set(manifest.metadata.name, name);
+        else if (isCrd(manifest))
+          kinds.set(`${getAt(manifest, ['spec', 'group'])}/${getAt(manifest, ['spec', 'names', 'kind'])}`, name);
+        else break;
+      }
+    }
+    const withEdges = (unit: PlannedUnit): PlannedUnit => {
+      let edges: Map<string, UnitRef> | undefined;
+      const add = (edge: UnitRef): unknown => (edges ??= new Map()).set(unitKey(edge), edge);
+      const need = (provider?: string): unknown =>
+        provider && provider !== unit.name && add({ cluster: cluster.name, unit: provider });
+      unit.entry.after.forEach(add);
+      for (const { manifest } of unit.objects) {
+        need(namespaces.get(manifest.metadata.namespace ?? ''));
+        if (kinds.size > 0) need(kinds.get(`${groupOf(manifest.apiVersion)}/${manifest.kind}`));
+      }
+      if (!edges) return unit;
+      const after = [...edges].sort(([a], [b]) => compareText(a, b)).map(([, edge]) => edge);
+      return { ...unit, entry: { ...unit.entry, after } };
+    };
+    return { cluster, units: units.map(withEdges) };
+  });
+  return { ...plan, clusters };
+}
+
+/** Every edge must lead to a unit that is there and stays, and none may lead back. */
+export function checkEdges(plan: Plan, report: Report): void {
+  const byCluster = new Map(plan.clusters.map(({ cluster, units }) => [cluster.name, units]));
+  const named = new Map<string, Map<string, PlannedUnit>>();
+  const find = ({ cluster, unit }: UnitRef): PlannedUnit | undefined => {
+    if (!named.has(cluster)) named.set(cluster, new Map(byCluster.get(cluster)?.map((each) => [each.name, each])));
+    return named.get(cluster)?.get(unit);
+  };
+  const waiting = new Map<string, UnitRef & { readonly planned: PlannedUnit }>();
+  for (const [cluster, units] of byCluster) {
+    for (const planned of units.filter(({ entry }) => entry.after.length > 0)) {
+      waiting.set(unitKey({ cluster, unit: planned.name }), { cluster, unit: planned.name, planned });
+      for (const edge of planned.entry.after) {
+        const target = find(edge);
+        if (target && (target.entry.retire !== 'delete' || planned.entry.retire === 'delete')) continue;
+        const where = edge.cluster === cluster ? '' : ` on ${edge.cluster}`;
+        const subject = `the unit ${show(planned.name)} comes after ${show(edge.unit)}${where}`;
+        const at = planned.origin(['after']);
+        const there = byCluster.get(edge.cluster)?.map(({ name }) => name);
+        const fix = there
+          ? `bind it there too; or ${suggest(edge.unit, there)}`
+          : `for the cluster, ${suggest(edge.cluster, byCluster.keys())}`;
+        if (target)
+          report.error(
+            'order/retired',
+            at,
+            `${subject}, which is being deleted`,
+            'retire both, or move what it needs',
+            cluster,
+          );
+        else report.error('order/missing-unit', at, `${subject}, which is not delivered there`, fix, cluster);
+      }
+    }
+  }
+  const { cycles } = orderGraph(waiting.values(), ({ planned }) =>
+    planned.entry.after.flatMap((edge) => waiting.get(unitKey(edge)) ?? []),
+  );
+  for (const cycle of cycles) {
+    const [first] = cycle;
+    if (!first) continue;
+    const local = cycle.every(({ cluster }) => cluster === first.cluster);
+    const chain = [...cycle, first].map((node) => (local ? node.unit : unitKey(node))).join(' → ');
+    const fix = 'remove an "after", or move a Namespace or CRD that both need into a unit of its own';
+    report.error(
+      'order/cycle',
+      first.planned.origin(['after']),
+      `units wait for each other in a cycle: ${chain}`,
+      fix,
+      first.cluster,
+    );
+  }
+}

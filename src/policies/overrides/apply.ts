@@ -1,0 +1,143 @@
+import { failedField, objectRemedy, type ClusterChooser } from '../../model/choose.js';
+import { mapShared, memoize, remember } from '../../model/collections.js';
+import type { Report } from '../../model/diagnostic.js';
+import type { ClusterModel, Declared } from '../../model/fleet.js';
+import { getAt, jsonEqual, share, type JsonObject } from '../../model/json.js';
+import type { KindTable } from '../../model/kinds.js';
+import { describeObject, groupOf, type Manifest } from '../../model/manifest.js';
+import { mapObjects, type Plan, type PlannedUnit } from '../../model/plan.js';
+import { revise, type Resource } from '../../model/resource.js';
+import { patchShape, type OverrideSpec, type Patch } from '../../model/specs/override.js';
+import { compileTemplates } from '../../model/template/expand.js';
+import { show } from '../../model/text.js';
+import { uniqueByName } from '../inventory.js';
+import { PatchError } from './merge.js';
+import { applyPatch } from './patch.js';
+
+/** Applies overrides by rising priority, then by name. Each sees what the earlier ones made. */
+export function applyOverrides<Unit extends PlannedUnit>(
+  plan: Plan<Unit>,
+  overrides: readonly Declared<OverrideSpec>[],
+  chooser: ClusterChooser<ClusterModel>,
+  report: Report,
+): Plan<Unit> {
+  if (overrides.length === 0) return plan;
+  const ordered = uniqueByName(overrides, report).sort((a, b) => (a.spec.priority ?? 0) - (b.spec.priority ?? 0));
+  const byCluster = new Map<ClusterModel, Patcher[]>();
+  const patchers = ordered.map((override) => {
+    const { clusters, optional } = override.spec;
+    const chosen = optional ? chooser.choose(clusters) : chooser.require(clusters, override, report);
+    const patcher = new Patcher(override, new Set(chosen), plan.kinds, report);
+    for (const cluster of chosen) remember(byCluster, cluster, (): Patcher[] => []).push(patcher);
+    return patcher;
+  });
+  const patched = mapObjects(plan, (unit, cluster) =>
+    (byCluster.get(cluster) ?? []).reduce(
+      (objects, patcher) => patcher.apply(objects, unit.name, cluster),
+      unit.objects,
+    ),
+  );
+  for (const patcher of patchers) patcher.reportUnused(patched);
+  return patched;
+}
+
+class Patcher {
+  private readonly changes: (keyof Patch)[];
+  private readonly used = new Set<keyof Patch>();
+  private targeted = false;
+  private readonly patchFor: (cluster: ClusterModel) => Patch;
+  private readonly results = memoize((patch: Patch) => memoize((resource: Resource) => this.patched(resource, patch)));
+
+  constructor(
+    private readonly override: Declared<OverrideSpec>,
+    private readonly clusters: ReadonlySet<ClusterModel>,
+    private readonly kinds: KindTable,
+    private readonly report: Report,
+  ) {
+    const { spec } = override;
+    this.changes = (Object.keys(patchShape) as (keyof Patch)[]).filter((key) => spec[key] !== undefined);
+    const patch = share(Object.fromEntries(this.changes.map((key) => [key, spec[key]])) as JsonObject);
+    const expand = spec.expandTemplates ? compileTemplates(patch, override, report) : () => patch;
+    this.patchFor = memoize((cluster) => expand(cluster.properties, cluster.name));
+  }
+
+  apply(objects: readonly Resource[], unit: string, cluster: ClusterModel): readonly Resource[] {
+    const { target } = this.override.spec;
+    if (target?.unit !== undefined && target.unit !== unit) return objects;
+    return mapShared(objects, (resource) =>
+      target && failedField(target, resource.manifest, unit)
+        ? resource
+        : this.results(this.patchFor(cluster))(resource),
+    );
+  }
+
+  private patched(resource: Resource, patch: Patch): Resource {
+    const before = resource.manifest;
+    const { what, origin } = this.override;
+    this.targeted = true;
+    try {
+      const { manifest, used } = applyPatch(before, patch, this.kinds.find(before));
+      used.forEach((key) => this.used.add(key));
+      requireSameIdentity(before, manifest);
+      if (jsonEqual(before, manifest)) return resource;
+      return revise(
+        resource,
+        Object.isFrozen(before) && !this.override.spec.expandTemplates ? share(manifest) : manifest,
+        this.override,
+      );
+    } catch (error) {
+      if (!(error instanceof PatchError)) throw error;
+      this.changes.forEach((key) => this.used.add(key));
+      this.report.error(
+        'override/failed',
+        origin(error.path),
+        `${what} cannot patch ${describeObject(before)}: ${error.message}`,
+        error.fix,
+      );
+      return resource;
+    }
+  }
+
+  reportUnused({ clusters }: Plan): void {
+    const { what, origin, spec } = this.override;
+    const unused = this.changes.filter((key) => !this.used.has(key));
+    if (spec.optional || unused.length === 0 || this.clusters.size === 0) return;
+    const units = clusters.filter(({ cluster }) => this.clusters.has(cluster)).flatMap((planned) => planned.units);
+    // What a held unit will contain is not known yet.
+    if (units.some(({ name, entry }) => entry.held && (spec.target?.unit ?? name) === name)) return;
+    if (spec.target && !this.targeted) {
+      const candidates = units.flatMap(({ name, objects }) =>
+        objects.map(({ manifest }) => ({ manifest, unit: name })),
+      );
+      const message = `${what}: ${show(spec.target)} matches no object on its clusters`;
+      this.report.error(
+        'override/no-match',
+        origin(['target']),
+        message,
+        `${objectRemedy(spec.target, candidates)} (or set optional: true)`,
+      );
+      return;
+    }
+    for (const key of unused) {
+      const reason = key === 'image' ? 'no container runs an image of that name' : 'no target has replicas';
+      const message = `${what}: ${key} ${show(spec[key])} changes nothing, since ${reason}`;
+      this.report.error(
+        'override/no-match',
+        origin([key]),
+        message,
+        'correct it or the target (or set optional: true)',
+      );
+    }
+  }
+}
+
+function requireSameIdentity(before: Manifest, after: Manifest): void {
+  const paths = [['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+  const sameGroup = typeof after.apiVersion === 'string' && groupOf(after.apiVersion) === groupOf(before.apiVersion);
+  if (sameGroup && paths.every((path) => getAt(before, path) === getAt(after, path))) return;
+  throw new PatchError(
+    'it changes the group, kind, namespace or name',
+    [],
+    'declare a second object and bind it to those clusters',
+  );
+}

@@ -1,0 +1,100 @@
+import { applyOperation, JsonPatchError, type Operation } from 'fast-json-patch';
+import { getAt, isList, removeAt, setAt, type Json } from '../../model/json.js';
+import type { KindInfo } from '../../model/kinds.js';
+import type { Manifest } from '../../model/manifest.js';
+import { podTemplatePath } from '../../model/pod.js';
+import type { ImageChange, Patch, PatchOperation } from '../../model/specs/override.js';
+import { mergeMaps, PatchError } from './merge.js';
+
+const SCALABLE = ['Deployment', 'StatefulSet', 'ReplicaSet', 'ReplicationController'];
+
+export interface Patched {
+  readonly manifest: Manifest;
+  /** The changes that found something to act on, even if it already had the value. */
+  readonly used: readonly (keyof Patch)[];
+}
+
+export function applyPatch(original: Manifest, patch: Patch, kind: KindInfo | undefined): Patched {
+  let manifest = original;
+  const used: (keyof Patch)[] = [];
+  const step = <Key extends keyof Patch>(
+    key: Key,
+    change: (value: NonNullable<Patch[Key]>) => Manifest | undefined,
+  ): void => {
+    const changed = patch[key] === undefined ? undefined : change(patch[key]);
+    if (changed) used.push(key);
+    manifest = changed ?? manifest;
+  };
+  step('merge', (merge) => mergeMaps(manifest, merge, kind?.shape, ['merge']) as Manifest);
+  step('jsonPatch', (operations) => withJsonPatch(manifest, operations));
+  step('image', (image) => withImage(manifest, image));
+  step('replicas', (replicas) =>
+    isScalable(manifest, kind) ? setAt(manifest, ['spec', 'replicas'], replicas) : undefined,
+  );
+  step('labels', (labels) => withMetadata(manifest, 'labels', labels));
+  step('annotations', (annotations) => withMetadata(manifest, 'annotations', annotations));
+  return { manifest, used };
+}
+
+function withJsonPatch(manifest: Manifest, operations: readonly PatchOperation[]): Manifest {
+  // Through JSON, since a structured clone would keep the sharing that YAML aliases make.
+  const copy = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+  return operations.reduce((document, operation, i) => {
+    try {
+      return applyOperation(document, copy(operation) as Operation, true).newDocument;
+    } catch (error) {
+      if (!(error instanceof JsonPatchError || error instanceof TypeError)) throw error;
+      // Later lines of the library's message print the whole object.
+      const message = `${operation.op} ${operation.path}: ${error.message.split('\n')[0]}`;
+      throw new PatchError(
+        message,
+        ['jsonPatch', i],
+        'correct the path, narrow the target, or use merge, which creates missing maps',
+      );
+    }
+  }, copy(manifest));
+}
+
+function isScalable(manifest: Manifest, kind: KindInfo | undefined): boolean {
+  const versions = getAt(kind?.crd, ['spec', 'versions']);
+  const scales = (version: Json): boolean =>
+    getAt(version, ['subresources', 'scale', 'specReplicasPath']) === '.spec.replicas';
+  return (
+    SCALABLE.includes(manifest.kind) ||
+    typeof getAt(manifest, ['spec', 'replicas']) === 'number' ||
+    (isList(versions) && versions.some(scales))
+  );
+}
+
+function withMetadata(manifest: Manifest, field: string, changes: Readonly<Record<string, string | null>>): Manifest {
+  return Object.entries(changes).reduce(
+    (current, [key, value]) =>
+      value === null ? removeAt(current, ['metadata', field, key]) : setAt(current, ['metadata', field, key], value),
+    manifest,
+  );
+}
+
+/** `name[:tag][@digest]`, where the name may hold a registry's port. */
+function parseImage(image: string): { name: string; tag?: string; digest?: string } {
+  const [, name = image, tag, digest] = /^(.*?)(?::([^:/@]+))?(?:@(.*))?$/s.exec(image) ?? [];
+  return { name, tag, digest };
+}
+
+function withImage(manifest: Manifest, change: ImageChange): Manifest | undefined {
+  const wanted: Exclude<ImageChange, string> = typeof change === 'string' ? parseImage(change) : change;
+  const template = podTemplatePath(manifest);
+  let changed: Manifest | undefined;
+  for (const field of template ? ['initContainers', 'containers'] : []) {
+    const path = [...(template ?? []), 'spec', field];
+    const containers = getAt(manifest, path);
+    for (const [i, container] of isList(containers) ? containers.entries() : []) {
+      const current = parseImage(String(getAt(container, ['image'])));
+      if (current.name !== wanted.name) continue;
+      // An old digest would pin the old image whatever the new tag says.
+      const { tag, digest } = (wanted.tag ?? wanted.digest) ? wanted : current;
+      const image = `${wanted.newName ?? wanted.name}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
+      changed = setAt(changed ?? manifest, [...path, i, 'image'], image);
+    }
+  }
+  return changed;
+}

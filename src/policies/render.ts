@@ -1,0 +1,38 @@
+import { mapShared, memoize, remember } from '../model/collections.js';
+import type { Report } from '../model/diagnostic.js';
+import { share } from '../model/json.js';
+import { kindOfCrd, type KindInfo } from '../model/kinds.js';
+import { mapObjects, mapUnits, type Plan } from '../model/plan.js';
+import { revise, type Resource } from '../model/resource.js';
+import { factsOf } from './holds.js';
+import { inNamespace } from './pool.js';
+import type { ScheduledUnit } from './schedule.js';
+
+/** Runs the builders and tools of every unit that is not held, and learns the kinds that their CRDs define. */
+export function render(plan: Plan<ScheduledUnit>, report: Report): Plan<ScheduledUnit> {
+  if (!plan.clusters.some(({ units }) => units.some(({ sources }) => sources.length > 0))) return plan;
+  const requested = mapUnits(plan, (unit, cluster) => {
+    const request = { cluster, settings: unit.settings, facts: factsOf(unit), report };
+    return { ...unit, results: unit.sources.map((source) => source(request)) };
+  });
+  const crds = new Map<Resource, KindInfo | undefined>();
+  const built = mapUnits(requested, ({ results, ...unit }): ScheduledUnit => {
+    const lists = [unit.objects, ...results.map((result) => result())].filter((list) => list.length > 0);
+    const objects = lists.length === 1 ? (lists[0] as readonly Resource[]) : lists.flat();
+    for (const resource of objects) {
+      if (resource.manifest.kind === 'CustomResourceDefinition')
+        remember(crds, resource, () => kindOfCrd(resource.manifest));
+    }
+    return { ...unit, objects };
+  });
+
+  const kinds = plan.kinds.with([...crds.values()].flatMap((info) => info ?? []));
+  const placeIn = memoize((namespace: string | undefined) =>
+    memoize((resource: Resource) => revise(resource, share(inNamespace(resource.manifest, kinds, namespace)))),
+  );
+  const isPlaced = ({ manifest }: Resource, namespace?: string): boolean =>
+    inNamespace(manifest, kinds, namespace) === manifest;
+  return mapObjects({ ...built, kinds }, ({ objects, settings: { namespace } }) =>
+    mapShared(objects, (resource) => (isPlaced(resource, namespace) ? resource : placeIn(namespace)(resource))),
+  );
+}

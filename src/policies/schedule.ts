@@ -1,0 +1,76 @@
+import { celProblem } from '../model/cel.js';
+import { remember } from '../model/collections.js';
+import type { Report } from '../model/diagnostic.js';
+import type { ClusterModel, Source, UnitModel } from '../model/fleet.js';
+import type { Need } from '../model/needs.js';
+import type { PlannedCluster, PlannedUnit } from '../model/plan.js';
+import { durationSeconds } from '../model/specs/common.js';
+import type { UnitSettings } from '../model/specs/unit.js';
+import { show } from '../model/text.js';
+import type { UnitEntry } from '../model/tree-format.js';
+import type { BoundUnit } from './bind.js';
+
+/** A unit on a cluster before it is built. Its objects so far are the YAML ones that bindings chose. */
+export interface ScheduledUnit extends PlannedUnit {
+  readonly sources: readonly Source[];
+  readonly needs: Readonly<Record<string, Need>>;
+  /** The values of `needs`, once they are all known. */
+  readonly facts?: Readonly<Record<string, unknown>>;
+}
+
+const NONE: never[] = [];
+const PLAIN_ENTRY: UnitEntry = { after: NONE, readyWhen: NONE, facts: NONE, secrets: NONE };
+
+/** Asks each bound unit for its settings on each of its clusters. */
+export function schedule(
+  clusters: readonly ClusterModel[],
+  boundTo: (cluster: ClusterModel) => readonly BoundUnit[],
+  report: Report,
+): PlannedCluster<ScheduledUnit>[] {
+  const checked = new Map<UnitSettings, true>();
+  return clusters.map((cluster) => ({
+    cluster,
+    units: boundTo(cluster).map(({ unit, bindings, whole, objects }): ScheduledUnit => {
+      const { settings, needs } = unit.on(cluster, report);
+      remember(checked, settings, () => checkGates(unit, settings, report));
+      const sources = whole ? unit.sources : NONE;
+      const entry = entryOf(settings, cluster);
+      if (sources.length + objects.length + entry.readyWhen.length + entry.after.length === 0 && !entry.retire) {
+        const fix =
+          'give it objects: YAML ones join the unit that is named after their namespace, or by their fleetc.dev/unit annotation';
+        report.error('unit/empty', unit.origin(), `${unit.what} has nothing to deliver`, fix);
+      }
+      return { name: unit.name, origin: unit.origin, settings, bindings, entry, objects, sources, needs };
+    }),
+  }));
+}
+
+function entryOf({ after, readyWhen, timeout, retire }: UnitSettings, cluster: ClusterModel): UnitEntry {
+  // Where the unit and its cluster disagree, the choice that deletes nothing wins.
+  const leaving = [retire, cluster.spec.retire].includes('orphan') ? 'orphan' : (retire ?? cluster.spec.retire);
+  if (!after && !readyWhen && !timeout && !leaving) return PLAIN_ENTRY;
+  return {
+    ...PLAIN_ENTRY,
+    after: (after ?? NONE).map((edge) => (typeof edge === 'string' ? { cluster: cluster.name, unit: edge } : edge)),
+    readyWhen: readyWhen ?? NONE,
+    timeoutSeconds: timeout ? Math.max(1, durationSeconds(timeout)) : undefined,
+    retire: leaving,
+  };
+}
+
+function checkGates({ what, origin }: UnitModel, { readyWhen = NONE }: UnitSettings, report: Report): true {
+  readyWhen.forEach((gate, i) => {
+    for (const field of ['expression', 'failure'] as const) {
+      const problem = gate[field] && celProblem(gate[field]);
+      if (!problem) continue;
+      const fix = 'write CEL over the variable "object", as in object.status.phase == "Ready"';
+      report.error(
+        'cel/invalid',
+        origin(['readyWhen', i, field]),
+        `${what}: ${show(gate[field])} is not valid: ${problem}`,
+        fix,
+      );
+    }
+  });
+  return true;
+}

@@ -1,0 +1,45 @@
+import { mapShared, memoize } from '../model/collections.js';
+import type { Report } from '../model/diagnostic.js';
+import type { ClusterModel } from '../model/fleet.js';
+import { share, type JsonObject } from '../model/json.js';
+import { describeObject, withoutAnnotations, type Manifest } from '../model/manifest.js';
+import { MARK } from '../model/marks.js';
+import { mapObjects, type Plan } from '../model/plan.js';
+import { revise, type Resource } from '../model/resource.js';
+import { compileTemplates, templateData } from '../model/template/expand.js';
+import { factsOf } from './holds.js';
+import type { ScheduledUnit } from './schedule.js';
+
+const KUBESTELLAR_MARK = 'control.kubestellar.io/expand-templates';
+const GO_IDENTIFIER = /^[\p{L}_][\p{L}\p{Nd}_]*$/u;
+const GO_KEYWORDS = new Set(
+  `break case chan const continue default defer else fallthrough for func go goto if import interface map package range
+  return select struct switch type var`.split(/\s+/),
+);
+
+/** Expands the objects that opt in, by our annotation or KubeStellar's. */
+export function expandTemplates(plan: Plan<ScheduledUnit>, report: Report): Plan<ScheduledUnit> {
+  const upstreamData = memoize(({ properties }: ClusterModel): JsonObject => {
+    const usable = Object.entries(properties).filter(([key]) => GO_IDENTIFIER.test(key) && !GO_KEYWORDS.has(key));
+    return Object.fromEntries(usable);
+  });
+  const expanderOf = memoize((resource: Resource) => {
+    const { origin } = resource;
+    const manifest = share(withoutAnnotations(resource.manifest, [MARK.expandTemplates]));
+    const expand = compileTemplates(manifest, { what: describeObject(manifest), origin }, report);
+    const by = { what: 'its template', origin };
+    const revised = memoize((expanded: Manifest) => revise(resource, expanded, by));
+    return (data: JsonObject, cluster: string) => revised(expand(data, cluster));
+  });
+  return mapObjects(plan, (unit, cluster) =>
+    mapShared(unit.objects, (resource) => {
+      const { annotations } = resource.manifest.metadata;
+      if (annotations?.[MARK.expandTemplates] === 'true') {
+        return expanderOf(resource)(templateData(cluster, factsOf(unit)), cluster.name);
+      }
+      return annotations?.[KUBESTELLAR_MARK] === 'true'
+        ? expanderOf(resource)(upstreamData(cluster), cluster.name)
+        : resource;
+    }),
+  );
+}

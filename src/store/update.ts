@@ -1,0 +1,120 @@
+import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import { FleetError } from '../model/diagnostic.js';
+import { treePath, type OutputFile } from '../model/tree-format.js';
+import { hasOurHeader, isOurFile, scanTree, type EntryType } from './scan.js';
+
+export interface TreeChanges {
+  readonly added: string[];
+  readonly changed: string[];
+  readonly removed: string[];
+  /** Files in the tree's folders that fleetc did not write. They are never touched. */
+  readonly foreign: string[];
+  unchanged: number;
+}
+
+function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+/**
+ * Brings one fleet's tree up to date in two steps. `prepare` does all that can fail, such as filling the disk, in a
+ * staging folder; `commit` only renames and removes.
+ */
+export class TreeUpdate {
+  readonly changes: TreeChanges = { added: [], changed: [], removed: [], foreign: [], unchanged: 0 };
+  private readonly existing: Map<string, EntryType>;
+  /** By path in the tree, what will be renamed there: a file, or a whole new folder. */
+  private readonly staged = new Map<string, string>();
+  private readonly stagedFolders = new Set<string>();
+
+  /** @param staging A path prefix on the same disk. Without it, the tree is only compared. */
+  constructor(
+    private readonly root: string,
+    private readonly staging?: string,
+  ) {
+    this.existing = scanTree(root);
+  }
+
+  prepare(files: Iterable<OutputFile>): this {
+    const { existing, changes, root } = this;
+    const wasTree = existing.has(treePath.fleet) || existing.has(treePath.incomplete);
+    for (const { path, text } of files) {
+      const type = existing.get(path);
+      const old = type === 'file' ? readFileSync(`${root}/${path}`, 'utf8') : undefined;
+      if (type && (old === undefined || !(wasTree || hasOurHeader(old)))) throw this.inTheWay(path);
+      existing.delete(path);
+      const content = text();
+      if (content === old) {
+        changes.unchanged++;
+      } else {
+        (type ? changes.changed : changes.added).push(path);
+        this.stage(path, content);
+      }
+    }
+    for (const [path, type] of existing) {
+      if (type !== 'folder') (type === 'file' && isOurFile(root, path) ? changes.removed : changes.foreign).push(path);
+    }
+    return this;
+  }
+
+  commit(): void {
+    const { root, staged } = this;
+    if (staged.size === 0 && this.changes.removed.length === 0) return;
+    const whole = staged.get('');
+    if (whole) return renameSync(whole, root);
+
+    const marker = `${root}/${treePath.incomplete}`;
+    mkdirSync(`${root}/index`, { recursive: true });
+    writeFileSync(marker, 'A synth is changing this tree, or was killed. Run `fleetc synth`.\n');
+    for (const [path, draft] of staged) renameSync(draft, `${root}/${path}`);
+    for (const path of this.changes.removed) if (path !== treePath.incomplete) unlinkSync(`${root}/${path}`);
+    this.removeEmptyFolders();
+    rmSync(marker);
+  }
+
+  private stage(path: string, content: string): void {
+    // The topmost part of the path that does not exist yet moves into place in one rename.
+    let top = path;
+    while (top !== '' && this.existing.get(parentOf(top)) !== 'folder' && !this.isMadeByCommit(parentOf(top))) {
+      top = parentOf(top);
+      if (this.existing.has(top)) throw this.inTheWay(top);
+    }
+    if (this.staging === undefined) return;
+    let draft = this.staged.get(top);
+    if (draft === undefined) this.staged.set(top, (draft = `${this.staging}${this.staged.size}`));
+    const file = top === '' ? `${draft}/${path}` : draft + path.slice(top.length);
+    if (top !== path) this.makeFolder(parentOf(file), draft);
+    writeFileSync(file, content);
+  }
+
+  /** `commit` makes `index/` itself, to put the marker in. */
+  private isMadeByCommit(folder: string): boolean {
+    return folder === 'index' && this.existing.has('') && !this.existing.has(folder);
+  }
+
+  private makeFolder(folder: string, top: string): void {
+    if (this.stagedFolders.has(folder)) return;
+    if (folder !== top) this.makeFolder(parentOf(folder), top);
+    mkdirSync(folder);
+    this.stagedFolders.add(folder);
+  }
+
+  /** An empty unit folder would make Flux prune everything that the unit had. */
+  private removeEmptyFolders(): void {
+    const repairing = this.existing.has(treePath.incomplete);
+    const candidates = repairing
+      ? [...this.existing.keys()].filter((path) => this.existing.get(path) === 'folder')
+      : this.changes.removed.map(parentOf);
+    for (const start of new Set(candidates)) {
+      try {
+        for (let folder = start; folder !== ''; folder = parentOf(folder)) rmdirSync(`${this.root}/${folder}`);
+      } catch (error) {
+        if (!['ENOTEMPTY', 'EEXIST', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+      }
+    }
+  }
+
+  private inTheWay(path: string): FleetError {
+    return new FleetError(`${this.root}/${path} is in the way, and fleetc did not write it; move it and run again`);
+  }
+}

@@ -1,0 +1,126 @@
+import { join } from 'node:path';
+import { compile, type Compiled, type CompileOptions } from './compile.js';
+import { displayPath } from './load/files.js';
+import { Report, type Diagnostic } from './model/diagnostic.js';
+import type { FleetModel } from './model/fleet.js';
+import type { Lock } from './model/lock.js';
+import type { Plan } from './model/plan.js';
+import { listSome, show } from './model/text.js';
+import { treePath, unitKey } from './model/tree-format.js';
+import { uniqueByName } from './policies/inventory.js';
+import { checkReleasedHolds } from './policies/released.js';
+import { diskFiles } from './store/files.js';
+import { changedClusters, lockFile, readLock, writeLock } from './store/lock.js';
+import { destinationOf, makeLink } from './store/outdir.js';
+import { withStaging } from './store/staging.js';
+import { Tree } from './store/tree.js';
+import { TreeUpdate, type TreeChanges } from './store/update.js';
+
+export interface SynthOptions extends CompileOptions {
+  /** Default: `CDK8S_OUTDIR`, else `dist`. */
+  readonly out?: string;
+  /** Compare, and write nothing. */
+  readonly check?: boolean;
+  /** A held unit is an error. */
+  readonly noHolds?: boolean;
+}
+
+export interface CompiledFleet extends Compiled {
+  readonly model: FleetModel;
+  readonly storedLock: Lock;
+}
+
+export interface SynthesizedFleet extends CompiledFleet {
+  readonly folder: string;
+  readonly changes: TreeChanges;
+  /** Lock files that this run's choices change. */
+  readonly lockChanges: readonly string[];
+}
+
+export interface SynthResult {
+  readonly out: string;
+  readonly fleets: readonly SynthesizedFleet[];
+  /** Warnings and notices. Errors are thrown. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Compiles a fleet with the lock in its folder. */
+export function compileFleet(model: FleetModel, options: CompileOptions, report: Report): CompiledFleet {
+  const storedLock = readLock(model.directory, report);
+  const locate = (cluster: string): Diagnostic['at'] => ({
+    file: displayPath(lockFile(model.directory, cluster)),
+    line: 1,
+  });
+  return { ...compile(model, { values: storedLock, locate }, options, report), model, storedLock };
+}
+
+/** Renders fleets to disk. Unless every one of them compiles and fits, nothing changes. */
+export function synthesize(models: readonly FleetModel[], options: SynthOptions): SynthResult {
+  const report = new Report();
+  const destination = destinationOf(options.out);
+  const out = destination.folder;
+  const named = models.map((model) => ({ ...model, what: `Fleet ${show(model.name)}` }));
+  const compiled = uniqueByName(named, report).map((model) => compileFleet(model, options, report));
+  report.throwIfFailed();
+
+  const update = (staging?: string): SynthesizedFleet[] => {
+    for (const fleet of compiled) {
+      checkAgainstPrevious(fleet, join(out, fleet.model.name), report);
+      reportHolds(fleet.plan, options.noHolds ? 'error' : 'notice', report);
+    }
+    report.throwIfFailed();
+    const updates = compiled.map((fleet) => {
+      const folder = join(out, fleet.model.name);
+      return {
+        fleet,
+        folder,
+        tree: new TreeUpdate(folder, staging && join(staging, `${fleet.model.name}.`)).prepare(fleet.files()),
+      };
+    });
+    if (staging) {
+      // The lock first: a tree must never rest on a choice that is not recorded.
+      for (const { model, storedLock, lock } of compiled) writeLock(model.directory, storedLock, lock);
+      for (const { tree } of updates) tree.commit();
+      makeLink(destination);
+    }
+    return updates.map(({ fleet, folder, tree }) => {
+      const lockChanges = changedClusters(fleet.storedLock, fleet.lock).map((cluster) =>
+        displayPath(lockFile(fleet.model.directory, cluster)),
+      );
+      return { ...fleet, folder, changes: tree.changes, lockChanges };
+    });
+  };
+  return { out, fleets: options.check ? update() : withStaging(out, update), diagnostics: report.diagnostics };
+}
+
+/** The previous tree can make a run refuse. It never changes what is rendered. */
+function checkAgainstPrevious({ plan }: Compiled, folder: string, report: Report): void {
+  const previous = previousTree(folder);
+  if (!previous) return;
+  const wasReleased = (cluster: string, unit: string): boolean =>
+    previous.files.read(treePath.manifests(cluster, unit)) !== undefined ||
+    (previous.files.read(treePath.unit(cluster, unit)) !== undefined && !previous.unit(cluster, unit).held);
+  checkReleasedHolds(plan, wasReleased, report);
+}
+
+function previousTree(folder: string): Tree | undefined {
+  const files = diskFiles(folder);
+  return files.read(treePath.fleet) === undefined ? undefined : new Tree(files, true);
+}
+
+function reportHolds({ clusters }: Plan, severity: Diagnostic['severity'], report: Report): void {
+  for (const { cluster, units } of clusters) {
+    for (const { name, origin, entry } of units) {
+      if (!entry.held) continue;
+      const local = (text: string): string =>
+        text.endsWith(` on ${cluster.name}`) ? text.slice(0, -` on ${cluster.name}`.length) : text;
+      const after = entry.held.units.map(
+        (edge) => `the held unit ${edge.cluster === cluster.name ? edge.unit : unitKey(edge)}`,
+      );
+      const message = `the unit ${show(name)} is held; it waits for ${listSome([...entry.held.facts.map(local), ...after], 5)}`;
+      const fix =
+        'deliver what is rendered, then run `fleetc observe` and synth again; `fleetc converge` does all three';
+      report.add({ severity, code: 'hold/waiting', at: origin(), message, fix, clusters: [cluster.name] });
+    }
+  }
+}
