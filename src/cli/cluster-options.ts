@@ -13,6 +13,7 @@ export interface ClusterFlags {
   readonly shard?: string;
   readonly concurrency?: number;
   readonly requestTimeout?: number;
+  readonly inventoryNamespace?: string;
 }
 
 /** The options of every command that talks to a fleet's clusters. */
@@ -23,13 +24,23 @@ export function addClusterOptions(command: Command): Command {
     .option('--cluster <names>', 'only these clusters; repeat it or use commas', parseList)
     .option('-l, --selector <labels>', 'only clusters whose labels match, such as tier=edge')
     .option('--concurrency <n>', 'how many clusters to work on at once (default: 16)', parseCount(1))
-    .option('--request-timeout <duration>', 'how long one request may take (default: 20s)', parseSeconds);
+    .option('--request-timeout <duration>', 'how long one request may take (default: 20s)', parseSeconds)
+    .option('--inventory-namespace <name>', 'where each cluster keeps the inventory (default: kube-system)');
 }
 
 /** The library's options for those flags. */
 export function clusterOptions(flags: ClusterFlags): ConnectionOptions & Selection {
-  const { kubeconfig, fleet, cluster, selector, shard, concurrency, requestTimeout } = flags;
-  return { kubeconfig, fleet, clusters: cluster, selector, shard, concurrency, requestTimeoutSeconds: requestTimeout };
+  const { kubeconfig, fleet, cluster, selector, shard, concurrency, requestTimeout, inventoryNamespace } = flags;
+  return {
+    kubeconfig,
+    fleet,
+    clusters: cluster,
+    selector,
+    shard,
+    concurrency,
+    requestTimeoutSeconds: requestTimeout,
+    inventoryNamespace,
+  };
 }
 
 export function parseList(text: string, earlier: readonly string[] = []): string[] {

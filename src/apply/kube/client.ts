@@ -35,11 +35,17 @@ export class KubeClient {
     private readonly transport: Transport,
     readonly signal: AbortSignal,
     private readonly cache: { discovery?: Promise<Discovery> } = {},
+    private readonly queues = true,
   ) {}
 
   /** The same connection, cancelled by another signal. */
   until(signal: AbortSignal): KubeClient {
     return new KubeClient(this.transport, signal, this.cache);
+  }
+
+  /** The same connection, for the few requests that must not wait behind the others. */
+  first(): KubeClient {
+    return new KubeClient(this.transport, this.signal, this.cache, false);
   }
 
   /** Milliseconds since the epoch, by the server's clock. */
@@ -48,7 +54,7 @@ export class KubeClient {
   }
 
   request(request: Request): Promise<Json> {
-    return this.transport.send(request, this.signal);
+    return this.transport.send(request, this.signal, this.queues);
   }
 
   discovery(): Promise<Discovery> {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import pLimit, { type Limit } from 'p-limit';
-import { remember } from '../../model/collections.js';
+import { groupBy, remember } from '../../model/collections.js';
 import { KubeClient } from './client.js';
 import { Kubeconfig } from './kubeconfig.js';
 import { REQUESTS_PER_CLUSTER, Transport } from './transport.js';
@@ -21,6 +21,11 @@ export interface ConnectionOptions {
    * @default 20
    */
   readonly requestTimeoutSeconds?: number;
+  /**
+   * Where each cluster keeps the fleet's inventory and Lease. It must exist, and be the same in every run.
+   * @default "kube-system"
+   */
+  readonly inventoryNamespace?: string;
   /** Stops the work. */
   readonly signal?: AbortSignal;
 }
@@ -36,16 +41,18 @@ export function anySignal(...signals: readonly (AbortSignal | undefined)[]): Abo
 export class Connections {
   readonly signal: AbortSignal;
   readonly concurrency: number;
+  readonly inventoryNamespace: string;
   private readonly overall: Limit;
   private readonly timeoutMs: number;
   private readonly open = new Map<string, { readonly transport: Transport; readonly client: KubeClient }>();
 
   private constructor(
     readonly kubeconfig: Kubeconfig,
-    { concurrency = 16, requestTimeoutSeconds = 20, signal }: ConnectionOptions,
+    { concurrency = 16, requestTimeoutSeconds = 20, inventoryNamespace = 'kube-system', signal }: ConnectionOptions,
   ) {
     this.signal = anySignal(signal);
     this.concurrency = concurrency;
+    this.inventoryNamespace = inventoryNamespace;
     this.overall = pLimit(concurrency * REQUESTS_PER_CLUSTER);
     this.timeoutMs = requestTimeoutSeconds * 1000;
   }
@@ -74,7 +81,14 @@ export class Connections {
     work: (cluster: C) => Promise<T>,
   ): Promise<T[]> {
     const slot = pLimit(this.concurrency);
-    return Promise.all(clusters.map((cluster) => slot(() => work(cluster).finally(() => this.release(cluster)))));
+    const users = groupBy(clusters, ({ context }) => context);
+    const leave = (cluster: C): void => {
+      // The clusters behind a hub share its connection.
+      const left = users.get(cluster.context) ?? [];
+      left.pop();
+      if (left.length === 0) this.release(cluster);
+    };
+    return Promise.all(clusters.map((cluster) => slot(() => work(cluster).finally(() => leave(cluster)))));
   }
 
   close(): void {

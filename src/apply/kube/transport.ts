@@ -58,10 +58,12 @@ export class Transport {
   }
 
   /** Any request may arrive twice, so a write must be idempotent or carry a precondition. */
-  async send(request: Request, signal: AbortSignal): Promise<Json> {
+  async send(request: Request, signal: AbortSignal, queues: boolean): Promise<Json> {
     this.active++;
     try {
-      return await this.slot(() => this.persist(request, signal));
+      const exchange = (credentials: Credentials): Promise<Reply> => this.exchange(request, credentials, signal);
+      if (!queues) return await this.persist(exchange, signal);
+      return await this.slot(() => this.persist((credentials) => this.overall(exchange, credentials), signal));
     } finally {
       if (--this.active === 0 && this.closed) this.close();
     }
@@ -73,7 +75,7 @@ export class Transport {
     if (this.active === 0) this.credentials?.then(({ agent }) => agent.destroy()).catch(() => undefined);
   }
 
-  private async persist(request: Request, signal: AbortSignal): Promise<Json> {
+  private async persist(exchange: (credentials: Credentials) => Promise<Reply>, signal: AbortSignal): Promise<Json> {
     let [timeouts, renewals] = [0, 0];
     for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted();
@@ -81,7 +83,7 @@ export class Transport {
       const signedIn = (this.credentials ??= this.signIn(signal));
       const credentials = await signedIn;
       let delay = Math.min(100 * 2 ** (attempt - 1), 5000) * (0.75 + Math.random() / 2);
-      const reply = await this.overall(() => this.exchange(request, credentials, signal)).catch((error: Error) => {
+      const reply = await exchange(credentials).catch((error: Error) => {
         signal.throwIfAborted();
         const passing = error instanceof NoAnswer ? ++timeouts < 2 : TRANSIENT.test(codeOf(error));
         if (passing && attempt < MOST_ATTEMPTS) return undefined;

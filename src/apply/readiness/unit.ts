@@ -1,11 +1,13 @@
-import { describeRef, idOfRef, refOf, type ObjectRef } from '../../model/manifest.js';
+import { describeRef, idOfRef, type ObjectRef } from '../../model/manifest.js';
 import { hubOf } from '../../model/specs/delivery.js';
 import type { Gate } from '../../model/specs/gate.js';
-import { secretRefOf } from '../../model/specs/secret-reference.js';
 import { workUnitName, type UnitRef } from '../../model/tree-format.js';
 import type { Tree } from '../../store/tree.js';
+import { readDesired } from '../desired.js';
+import { InventoryStore } from '../inventory/store.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Connections } from '../kube/connections.js';
+import { inventoryPlace } from '../scene.js';
 import { gateReadiness } from './gate.js';
 import { objectReadiness } from './status.js';
 import { about, allReady, waiting, type Readiness } from './verdict.js';
@@ -17,16 +19,28 @@ export function carrierOf(tree: Tree, ref: UnitRef): UnitRef {
 }
 
 /**
- * One look at whether a unit is ready on its cluster, whoever delivers it: its objects exist and are healthy, and its
- * gates hold. It throws if the cluster cannot be read.
+ * One look at whether a unit is ready, whoever delivers it: its objects exist and are healthy, and its gates hold.
+ * Where fleetc delivers, the inventory must also show that this tree's manifests are the ones applied.
+ * It throws if the cluster cannot be read.
  */
-export async function unitReadiness(connections: Connections, tree: Tree, ref: UnitRef): Promise<Readiness> {
+export async function unitReadiness(
+  connections: Connections,
+  tree: Tree,
+  ref: UnitRef,
+  { justApplied = false } = {},
+): Promise<Readiness> {
   const { held, retire } = tree.unit(ref.cluster, ref.unit);
-  if (held || retire) return waiting(held ? 'it is held' : 'it is retired');
+  if (held || retire) return waiting(`unit ${ref.unit}, which is ${held ? 'held' : 'retired'}`);
   const { cluster, unit } = carrierOf(tree, ref);
-  const { readyWhen, secrets } = tree.unit(cluster, unit);
-  const objects = [...tree.objects(cluster, unit).map(refOf), ...secrets.map(secretRefOf)];
-  return liveReadiness(connections.to(tree.cluster(cluster)), objects, readyWhen);
+  const client = connections.to(tree.cluster(cluster));
+  const { objects, sealed, external } = readDesired(tree, cluster, [unit]);
+  if (!justApplied && tree.cluster(cluster).delivery === 'direct') {
+    const { entries } = await InventoryStore.read(client, inventoryPlace({ tree, cluster, connections }));
+    const behind = objects.filter(({ id, digest }) => entries.get(id)?.desired !== digest());
+    if (behind.length > 0) return allReady(behind.map(({ ref }) => waiting(`${describeRef(ref)}: is not applied yet`)));
+  }
+  const refs = [...objects, ...sealed, ...external].map(({ ref }) => ref);
+  return liveReadiness(client, refs, tree.unit(cluster, unit).readyWhen);
 }
 
 export async function liveReadiness(

@@ -1,0 +1,138 @@
+import { applyRank } from '../model/apply-order.js';
+import { FleetError } from '../model/diagnostic.js';
+import { compareText } from '../model/json.js';
+import { describeObject, idOfRef, type ObjectId, type ObjectRef } from '../model/manifest.js';
+import { listSome, messageOf } from '../model/text.js';
+import type { ClusterEntry } from '../model/tree-format.js';
+import type { Tree } from '../store/tree.js';
+import type { Dependents } from './inventory/format.js';
+import type { LiveObject } from './kube/client.js';
+import { UnreachableError } from './kube/errors.js';
+import type { ApplyOptions } from './options.js';
+import type { Change, ClusterApplied, Problem, Progress } from './results.js';
+
+const DEFAULT_TIMEOUT_SECONDS = 300;
+
+interface Subject {
+  readonly unit?: string;
+  readonly ref?: ObjectRef;
+}
+
+/** Collects what goes wrong on one cluster, each thing once. */
+export class Problems {
+  private readonly byText = new Map<string, Problem>();
+
+  /** An error that is not about its subject, such as an interrupt, is filed under the cluster. */
+  add(error: unknown, { unit, ref }: Subject = {}, signal?: AbortSignal): void {
+    const general = error instanceof UnreachableError || (signal?.aborted === true && error === signal.reason);
+    const problem = {
+      ...(!general && unit && { unit }),
+      ...(!general && ref && { object: ref }),
+      message: messageOf(error),
+    };
+    this.byText.set(JSON.stringify(problem), problem);
+  }
+
+  get all(): Problem[] {
+    return [...this.byText.keys()].sort().map((text) => this.byText.get(text) as Problem);
+  }
+
+  get any(): boolean {
+    return this.byText.size > 0;
+  }
+}
+
+/** Sorts a report by unit, then in apply order. */
+export function inReportOrder<T extends { readonly unit: string; readonly object: ObjectRef }>(
+  items: Iterable<T>,
+): T[] {
+  return [...items].sort(
+    (a, b) =>
+      compareText(a.unit, b.unit) ||
+      applyRank(a.object.kind) - applyRank(b.object.kind) ||
+      compareText(idOfRef(a.object), idOfRef(b.object)),
+  );
+}
+
+/** What an apply remembers of one cluster between visits: its report, and no manifests. */
+export class ClusterRun {
+  readonly errors = new Problems();
+  held: readonly string[] = [];
+  total = 0;
+  /** The units that have something to prune, and the order to do it in. */
+  staleUnits: readonly string[] = [];
+  dependents?: Dependents;
+  /** Of the inventory, as this run left it. */
+  revision?: string;
+
+  private readonly changes = new Map<ObjectId, Change>();
+  private readonly warnings = new Problems();
+  private done = 0;
+  private unchanged = 0;
+  private finished = false;
+
+  constructor(
+    readonly tree: Tree,
+    readonly cluster: ClusterEntry,
+    readonly options: ApplyOptions,
+  ) {}
+
+  get fleet(): string {
+    return this.tree.fleet;
+  }
+
+  timeoutOf(unit: string): number {
+    return timeoutOf(this.tree, this.cluster.name, unit, this.options);
+  }
+
+  /** Several writes to one object make one change. */
+  changed(change: Change): void {
+    const id = idOfRef(change.object);
+    const earlier = this.changes.get(id);
+    const known = earlier?.fields ?? [];
+    const fields = [
+      ...known,
+      ...(change.fields ?? []).filter(({ path }) => !known.some((field) => field.path === path)),
+    ];
+    this.changes.set(id, {
+      ...change,
+      ...(fields.length > 0 && { fields }),
+      ...(earlier?.note && { note: earlier.note }),
+    });
+  }
+
+  /** One more object is as it should be. */
+  settled(id: ObjectId): void {
+    if (!this.changes.has(id)) this.unchanged++;
+    this.tell({ type: 'objects', done: ++this.done, total: this.total });
+  }
+
+  warn(subject: Subject, message: string): void {
+    this.warnings.add(new FleetError(message), subject);
+  }
+
+  unanswered(subject: Subject): void {
+    this.warn(subject, 'a write to it got no answer, and may have been made');
+  }
+
+  waitingForAbsence(unit: string, objects: readonly LiveObject[]): void {
+    this.tell({ type: 'waiting', unit, reason: `${listSome(objects.map(describeObject))}: not gone yet` });
+  }
+
+  tell(progress: Progress): void {
+    this.options.onProgress?.({ fleet: this.fleet, cluster: this.cluster.name, ...progress });
+  }
+
+  finish(): ClusterApplied {
+    const status = this.cluster.delivery !== 'direct' ? 'skipped' : this.errors.any ? 'failed' : 'ok';
+    if (!this.finished) this.tell({ type: 'finished', status });
+    this.finished = true;
+    const { fleet, held, unchanged } = this;
+    const [changes, errors, warnings] = [inReportOrder(this.changes.values()), this.errors.all, this.warnings.all];
+    return { fleet, cluster: this.cluster.name, status, changes, unchanged, held, errors, warnings };
+  }
+}
+
+export function timeoutOf(tree: Tree, cluster: string, unit: string, options: ApplyOptions): number {
+  return options.timeoutSeconds ?? tree.unit(cluster, unit).timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+}

@@ -1,0 +1,140 @@
+import { once } from '../model/collections.js';
+import { FleetError } from '../model/diagnostic.js';
+import { canonicalJson, getAt, isObject, parsePointer, type Path } from '../model/json.js';
+import { describeRef, idOfRef, isKind, refOf } from '../model/manifest.js';
+import type { Manifest, ObjectId, ObjectRef } from '../model/manifest.js';
+import { marksOf, type Marks } from '../model/marks.js';
+import { secretRefOf } from '../model/specs/secret-reference.js';
+import { sha256 } from '../model/text.js';
+import type { Tree } from '../store/tree.js';
+import type { Connections } from './kube/connections.js';
+import { maskSecrets, secretFields, type SecretField } from './mask.js';
+import { FLEET_LABEL } from './ownership.js';
+import type { SecretResolver } from './secret-resolver.js';
+
+/** Something that a unit needs on its cluster. */
+export interface Declared {
+  readonly id: ObjectId;
+  readonly ref: ObjectRef;
+  readonly unit: string;
+}
+
+export interface DesiredObject extends Declared {
+  /** As it is sent. */
+  readonly manifest: Manifest;
+  readonly marks: Marks;
+  /** Fields that keep their live value once the object exists. */
+  readonly ignored: readonly Path[];
+  readonly secrets: readonly SecretField[];
+  /** Leaves secret values out, so that nobody can test guesses against it. */
+  readonly digest: () => string;
+}
+
+export interface DesiredState {
+  readonly objects: readonly DesiredObject[];
+  /** Secrets of the fleet whose values are not at hand: unresolved references, and those that SOPS encrypts. */
+  readonly sealed: readonly Declared[];
+  /** Secrets that someone else puts there. */
+  readonly external: readonly Declared[];
+  readonly held: readonly string[];
+}
+
+export function digestOf(value: unknown): string {
+  return sha256(canonicalJson(value)).slice(0, 24);
+}
+
+/** What these units put on the cluster, with secret references left unresolved. */
+export function readDesired(tree: Tree, cluster: string, units = tree.unitNames(cluster)): DesiredState {
+  const { retire, delivery } = tree.cluster(cluster);
+  const manifests: [string, Manifest][] = [];
+  const [sealed, external, held]: [Declared[], Declared[], string[]] = [[], [], []];
+  for (const unit of retire ? [] : units) {
+    const entry = tree.unit(cluster, unit);
+    if (entry.held && !entry.retire) held.push(unit);
+    if (entry.held || entry.retire) continue;
+    for (const reference of entry.secrets) {
+      (reference.existing ? external : sealed).push(declare(unit, secretRefOf(reference)));
+    }
+    for (const manifest of tree.objects(cluster, unit)) {
+      if (isKind(manifest, '', 'Secret') && manifest.sops) sealed.push(declare(unit, refOf(manifest)));
+      else manifests.push([unit, manifest]);
+    }
+  }
+  const autoscaled = new Set(manifests.flatMap(([, manifest]) => scaleTarget(manifest) ?? []));
+  const owner = delivery === 'direct' ? tree.fleet : undefined;
+  const objects = manifests.map(([unit, manifest]) => prepare(unit, manifest, owner, autoscaled));
+  refuseRepeats([...objects, ...sealed]);
+  return { objects, sealed, external, held };
+}
+
+/** The same state, with each secret reference turned into an ordinary object. */
+export async function resolveSecrets(
+  state: DesiredState,
+  place: { readonly tree: Tree; readonly cluster: string; readonly connections: Connections },
+  resolver: SecretResolver,
+): Promise<DesiredState> {
+  const { tree, cluster, connections } = place;
+  const wanted = [...new Set(state.sealed.map(({ unit }) => unit))].flatMap((unit) =>
+    tree.unit(cluster, unit).secrets.flatMap((reference) => (reference.existing ? [] : [{ unit, reference }])),
+  );
+  if (wanted.length === 0) return state;
+  const secrets = await resolver({ tree, cluster, connections, references: wanted.map(({ reference }) => reference) });
+  const resolved = wanted.map(({ unit }, i) => prepare(unit, secrets[i] as Manifest, tree.fleet, new Set()));
+  const ids = new Set(resolved.map(({ id }) => id));
+  return { ...state, objects: [...state.objects, ...resolved], sealed: state.sealed.filter(({ id }) => !ids.has(id)) };
+}
+
+function declare(unit: string, ref: ObjectRef): Declared {
+  return { id: idOfRef(ref), ref, unit };
+}
+
+function prepare(unit: string, source: Manifest, fleet: string | undefined, autoscaled: Set<ObjectId>): DesiredObject {
+  const labels = fleet === undefined ? {} : { labels: { ...source.metadata.labels, [FLEET_LABEL]: fleet } };
+  const manifest = { ...withoutStringData(source), metadata: { ...source.metadata, ...labels } };
+  const declared = declare(unit, refOf(manifest));
+  const marks = marksOf(manifest);
+  const ignored = [...marks.ignoreFields, ...marks.createOnlyFields].map(parsePointer);
+  // Giving up `replicas` would reset it to 1 until the autoscaler next acts.
+  if (autoscaled.has(declared.id) && getAt(manifest, REPLICAS) === undefined) ignored.push([...REPLICAS]);
+  const secrets = secretFields(manifest);
+  return {
+    ...declared,
+    manifest,
+    marks,
+    ignored,
+    secrets,
+    digest: once(() => digestOf(maskSecrets(manifest, secrets))),
+  };
+}
+
+export const REPLICAS = ['spec', 'replicas'] as const;
+
+/** The server never removes a key that was sent as `stringData`. */
+function withoutStringData(manifest: Manifest): Manifest {
+  const { stringData, ...rest } = manifest;
+  if (!isKind(manifest, '', 'Secret') || !isObject(stringData)) return manifest;
+  const encoded = Object.entries(stringData).map(([key, text]) => [
+    key,
+    typeof text === 'string' ? Buffer.from(text).toString('base64') : text,
+  ]);
+  return { ...rest, data: { ...(isObject(manifest.data) && manifest.data), ...Object.fromEntries(encoded) } };
+}
+
+function scaleTarget(manifest: Manifest): ObjectId | undefined {
+  if (!isKind(manifest, 'autoscaling', 'HorizontalPodAutoscaler') && !isKind(manifest, 'keda.sh', 'ScaledObject')) {
+    return undefined;
+  }
+  const target = getAt(manifest, ['spec', 'scaleTargetRef']) as Partial<ObjectRef> | undefined;
+  const { apiVersion = 'apps/v1', kind = 'Deployment', name = '' } = target ?? {};
+  return idOfRef({ apiVersion: String(apiVersion), kind, namespace: manifest.metadata.namespace, name });
+}
+
+/** Synthesis refuses this, but a merge of two branches can still produce it. */
+function refuseRepeats(all: readonly Declared[]): void {
+  const units = new Map<ObjectId, string>();
+  for (const { id, ref, unit } of all) {
+    const first = units.get(id);
+    if (first) throw new FleetError(`${describeRef(ref)} is in the units ${first} and ${unit}; run \`fleetc synth\``);
+    units.set(id, unit);
+  }
+}

@@ -1,0 +1,172 @@
+import { remember } from '../model/collections.js';
+import { refOf } from '../model/manifest.js';
+import { hubOf } from '../model/specs/delivery.js';
+import { workOf, workUnitName, type ClusterEntry } from '../model/tree-format.js';
+import { openDist, type Tree } from '../store/tree.js';
+import { inReportOrder, Problems } from './cluster-run.js';
+import { compare, withFreshReading } from './compare/inspect.js';
+import { receiptHolds } from './compare/receipt.js';
+import { readDesired, resolveSecrets, type DesiredObject, type DesiredState } from './desired.js';
+import { InventoryStore } from './inventory/store.js';
+import type { KubeClient, LiveObject } from './kube/client.js';
+import { Connections } from './kube/connections.js';
+import type { DriftOptions } from './options.js';
+import { foreignClaims, managerOf } from './ownership.js';
+import { surveyPrune } from './prune/remove.js';
+import { describeTermination } from './readiness/status.js';
+import type { ClusterDrift, DriftResult, Finding, Progress } from './results.js';
+import { inventoryPlace, liveObjects, pruneScene, type Site } from './scene.js';
+import { selectClusters } from './select.js';
+
+/**
+ * Compares the clusters with a tree, whoever delivers to them, and writes nothing. A cluster that cannot be read has
+ * the status `error`. It throws only for a tree, selection or kubeconfig that cannot be used at all.
+ */
+export async function drift(options: DriftOptions = {}): Promise<DriftResult> {
+  const fleets = selectClusters(openDist(options.dist ?? 'dist'), options);
+  const connections = await Connections.open(options);
+  const checks = fleets.flatMap(({ tree, clusters }) => {
+    const hubs = new Map(clusters.map(({ name, delivery }) => [name, hubOf(delivery)]));
+    const fleet: FleetCheck = { tree, connections, options, hubs, hubInventories: new Map() };
+    return clusters.map((cluster) => new DriftCheck(fleet, cluster));
+  });
+  try {
+    const clusters = await connections.each(checks, (check) => check.run());
+    const worst = (['error', 'drifted'] as const).find((status) => clusters.some((each) => each.status === status));
+    return { status: worst ?? 'clean', clusters };
+  } finally {
+    connections.close();
+  }
+}
+
+interface FleetCheck {
+  readonly tree: Tree;
+  readonly connections: Connections;
+  readonly options: DriftOptions;
+  /** For each selected cluster, the hub that carries it, if one does. */
+  readonly hubs: ReadonlyMap<string, string | undefined>;
+  readonly hubInventories: Map<string, Promise<InventoryStore>>;
+}
+
+class DriftCheck {
+  /** The cluster that is read: this one, or the hub that carries its units. */
+  private readonly site: Site;
+  private readonly findings: Finding[] = [];
+  private readonly errors = new Problems();
+  private held: readonly string[] = [];
+  private checked = 0;
+
+  constructor(
+    private readonly fleet: FleetCheck,
+    private readonly cluster: ClusterEntry,
+  ) {
+    this.site = { tree: fleet.tree, connections: fleet.connections, cluster: hubOf(cluster.delivery) ?? cluster.name };
+  }
+
+  private get behindHub(): boolean {
+    return this.site.cluster !== this.cluster.name;
+  }
+
+  get context(): string {
+    return this.site.tree.cluster(this.site.cluster).context;
+  }
+
+  async run(): Promise<ClusterDrift> {
+    await this.check().catch((error: unknown) => this.errors.add(error));
+    const { held, checked } = this;
+    const [findings, errors] = [inReportOrder(this.findings), this.errors.all];
+    const status = errors.length > 0 ? 'error' : findings.length > 0 ? 'drifted' : 'clean';
+    this.tell({ type: 'finished', status });
+    return { fleet: this.site.tree.fleet, cluster: this.cluster.name, status, checked, findings, held, errors };
+  }
+
+  private async check(): Promise<void> {
+    const { site } = this;
+    const client = site.connections.to(this);
+    const direct = site.tree.cluster(site.cluster).delivery === 'direct';
+    // Read on every cluster: it proves the cluster is there, and the right one, even if there is nothing to compare.
+    const read = (): Promise<InventoryStore> => InventoryStore.read(client, inventoryPlace(site));
+    const stored = await (this.behindHub ? remember(this.fleet.hubInventories, site.cluster, read) : read());
+    const inventory = direct ? stored : undefined;
+    const desired = await this.desired(direct);
+    const present = [...desired.sealed, ...desired.external];
+    // One list of the whole hub for each cluster behind it would cost more than reading by name.
+    const found = await liveObjects(client, site, this.behindHub ? undefined : inventory).read([
+      ...desired.objects,
+      ...present,
+    ]);
+    this.held = desired.held;
+
+    const total = desired.objects.length + present.length;
+    for (const { id, unit, ref } of present)
+      if (!found.has(id)) this.findings.push({ state: 'missing', unit, object: ref });
+    this.checked = present.length;
+    const checkOne = async (object: DesiredObject): Promise<void> => {
+      try {
+        const inspect = (live: LiveObject | undefined): Promise<Finding[]> =>
+          this.inspect(client, inventory, object, live);
+        this.findings.push(...(await withFreshReading(client, object, found.get(object.id), inspect)));
+        this.tell({ type: 'objects', done: ++this.checked, total });
+      } catch (error) {
+        this.errors.add(error, object, client.signal);
+      }
+    };
+    await Promise.all(desired.objects.map(checkOne));
+    if (inventory) await this.findStale(client, desired, inventory);
+  }
+
+  private async desired(direct: boolean): Promise<DesiredState> {
+    const { tree, cluster } = this.site;
+    const own = tree.unitNames(this.cluster.name);
+    const units = this.behindHub
+      ? own.map((unit) => workUnitName(this.cluster.name, unit))
+      : own.filter((unit) => this.covers(unit));
+    const state = readDesired(tree, cluster, units);
+    return direct && this.fleet.options.secrets ? resolveSecrets(state, this.site, this.fleet.options.secrets) : state;
+  }
+
+  /** A ManifestWork is reported under the cluster that it is for or, if that one is not being checked, under its hub. */
+  private covers(unit: string): boolean {
+    const spoke = workOf(unit)?.cluster;
+    if (this.behindHub) return spoke === this.cluster.name;
+    return spoke === undefined || this.fleet.hubs.get(spoke) !== this.cluster.name;
+  }
+
+  private async inspect(
+    client: KubeClient,
+    inventory: InventoryStore | undefined,
+    object: DesiredObject,
+    live: LiveObject | undefined,
+  ): Promise<Finding[]> {
+    const { fleet } = this.site.tree;
+    const manager = managerOf(fleet);
+    const subject = { unit: object.unit, object: object.ref };
+    if (!live) return [{ state: 'missing', ...subject }];
+    if (live.metadata.deletionTimestamp)
+      return [{ state: 'terminating', ...subject, note: `it ${describeTermination(live)}` }];
+    if (object.marks.createOnly) return [];
+    const [claim] = inventory ? foreignClaims(live, fleet) : [];
+    if (claim) return [{ state: 'foreign', ...subject, note: `it belongs to ${claim.owner}` }];
+    if (!this.fleet.options.exhaustive && receiptHolds(inventory?.entries.get(object.id), object, live, manager))
+      return [];
+    const { fields, additions, refusal } = await compare({ client, manager }, object, live);
+    if (fields.length + additions.length === 0 && !refusal) return [];
+    const note =
+      refusal && `${refusal.immutable ? 'needs replacement' : 'cannot be applied as it is'}: ${refusal.reason}`;
+    return [{ state: 'changed', ...subject, fields: [...fields, ...additions], ...(note && { note }) }];
+  }
+
+  private async findStale(client: KubeClient, desired: DesiredState, inventory: InventoryStore): Promise<void> {
+    const entries = new Map([...inventory.entries].filter(([, { unit }]) => this.covers(unit)));
+    const steps = await surveyPrune(client, { ...pruneScene(this.site, desired, inventory), entries });
+    for (const { action, entry, live, reason } of steps) {
+      if (action === 'forget') continue;
+      const note = action === 'orphan' ? `to be left in place: ${reason}` : 'to be deleted';
+      this.findings.push({ state: 'stale', unit: entry.unit, object: refOf(live), note });
+    }
+  }
+
+  private tell(progress: Progress): void {
+    this.fleet.options.onProgress?.({ fleet: this.site.tree.fleet, cluster: this.cluster.name, ...progress });
+  }
+}

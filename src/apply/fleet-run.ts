@@ -1,0 +1,175 @@
+import pLimit from 'p-limit';
+import { memoize } from '../model/collections.js';
+import { FleetError } from '../model/diagnostic.js';
+import { messageOf } from '../model/text.js';
+import { unitKey, type UnitRef } from '../model/tree-format.js';
+import type { Tree } from '../store/tree.js';
+import { timeoutOf, type ClusterRun } from './cluster-run.js';
+import { InventoryStore } from './inventory/store.js';
+import type { ApplyOptions } from './options.js';
+import { parseUnitKey } from './order.js';
+import { UnitPruner } from './prune/prune-unit.js';
+import { awaitReadiness } from './readiness/await.js';
+import { unitReadiness } from './readiness/unit.js';
+import { READY, waiting, type Readiness } from './readiness/verdict.js';
+import { inventoryPlace } from './scene.js';
+import { runInOrder, Visits, type Outcome } from './schedule.js';
+import { Visit, type Surroundings } from './visit.js';
+import { UnitWriter } from './write-unit.js';
+
+/** One apply of one fleet: write in order, wait if asked to, then prune in reverse order. */
+export class FleetRun {
+  private readonly runs: ReadonlyMap<string, ClusterRun>;
+  private readonly lookSlot;
+
+  /** @param runs The selected clusters that fleetc itself delivers to. */
+  constructor(
+    private readonly tree: Tree,
+    runs: readonly ClusterRun[],
+    private readonly options: ApplyOptions,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.runs = new Map(runs.map((run) => [run.cluster.name, run]));
+    this.lookSlot = pLimit(surroundings.connections.concurrency);
+  }
+
+  async execute(): Promise<void> {
+    await this.write();
+    if (this.options.wait) await this.awaitAll();
+    await this.prune();
+  }
+
+  private async write(): Promise<void> {
+    const { order } = this.surroundings;
+    const visits = this.visits('write', async (visit) => new UnitWriter(visit));
+    const keysByRun = [...this.runs.values()].map((run) => [run, this.activeUnits(run).map(unitKey)] as const);
+    const ours = new Set(keysByRun.flatMap(([, keys]) => keys));
+    const before = (key: string): string[] =>
+      ours.has(key) ? order.after(key).filter((other) => ours.has(other) || !this.isRetired(parseUnitKey(other))) : [];
+    const awaited = new Map<string, string>();
+    for (const key of ours) for (const other of before(key)) awaited.set(other, key);
+
+    const outcomes = runInOrder(ours, before, async (key, obstacle) => {
+      const ref = parseUnitKey(key);
+      const run = ours.has(key) ? this.runs.get(ref.cluster) : undefined;
+      if (!run) {
+        const look = (): Promise<Readiness> => unitReadiness(this.surroundings.connections, this.tree, ref);
+        return this.awaitElsewhere(ref, look, this.runs.get(parseUnitKey(awaited.get(key) ?? '').cluster));
+      }
+      if (obstacle) return this.blocked(run, ref, 'not applied', obstacle);
+      const written = await visits.during(run, async (writer) => writer?.write(ref.unit, awaited.has(key)));
+      return written ? undefined : `${key} failed`;
+    });
+    await Promise.all(
+      keysByRun.map(async ([run, keys]) => {
+        // A cluster without units may still have something to prune.
+        await (keys.length > 0
+          ? Promise.all(keys.map((key) => outcomes.get(key)))
+          : visits.during(run, async () => {}));
+        await visits.closed(run);
+        if (run.errors.any || (run.staleUnits.length === 0 && !this.options.wait)) run.finish();
+      }),
+    );
+  }
+
+  /** Comes after all writes, since a unit may need another to become ready without saying so. */
+  private async awaitAll(): Promise<void> {
+    const { connections } = this.surroundings;
+    const healthy = [...this.runs.values()].filter((run) => !run.errors.any);
+    const sites = healthy.map((run) => ({ run, context: run.cluster.context }));
+    await connections.each(sites, async ({ run }) => {
+      const awaitUnit = (ref: UnitRef): Promise<void> => {
+        const look = (): Promise<Readiness> => unitReadiness(connections, this.tree, ref, { justApplied: true });
+        const ready = awaitReadiness(run, ref.unit, look, connections.signal);
+        return ready.catch((error: unknown) => run.errors.add(error, ref, connections.signal));
+      };
+      await Promise.all(this.activeUnits(run).map(awaitUnit));
+    });
+  }
+
+  private async prune(): Promise<void> {
+    const { order } = this.surroundings;
+    const visits = this.visits('prune', UnitPruner.open);
+    const failed = new Set([...this.runs.values()].filter((run) => run.errors.any));
+    const pruning = [...this.runs.values()].filter((run) => !failed.has(run) && run.staleUnits.length > 0);
+    const stale = new Set(pruning.flatMap((run) => run.staleUnits.map((unit) => `${run.cluster.name}/${unit}`)));
+    const dependentsOn = memoize((cluster: string) => this.runs.get(cluster)?.dependents ?? order.dependents(cluster));
+    const before = (key: string): readonly string[] => {
+      const { cluster, unit } = parseUnitKey(key);
+      return dependentsOn(cluster).get(unit) ?? [];
+    };
+
+    const outcomes = runInOrder(stale, before, async (key, obstacle) => {
+      const ref = parseUnitKey(key);
+      const run = this.runs.get(ref.cluster);
+      if (!run) return obstacle ?? this.awaitPruneElsewhere(ref, pruning[0]);
+      if (!stale.has(key))
+        return obstacle ?? (failed.has(run) ? `${key} comes after it, and ${ref.cluster} failed` : undefined);
+      if (obstacle) return this.blocked(run, ref, 'not pruned', obstacle);
+      const pruned = await visits.during(run, async (pruner) => pruner?.prune(ref.unit));
+      return pruned ? undefined : `${key} must go first`;
+    });
+    await Promise.all(outcomes.values());
+    await Promise.all(pruning.map((run) => visits.closed(run)));
+  }
+
+  /** A cluster that could not be opened is not tried again. */
+  private visits<V extends { close(): Promise<void> }>(
+    purpose: 'write' | 'prune',
+    equip: (visit: Visit) => Promise<V | undefined>,
+  ): Visits<ClusterRun, V> {
+    const refused = new Set<ClusterRun>();
+    return new Visits(this.surroundings.connections.concurrency, async (run) => {
+      const visit = refused.has(run) ? undefined : await Visit.open(run, this.surroundings, purpose);
+      const equipped = visit && (await equip(visit));
+      if (!equipped) refused.add(run);
+      return equipped;
+    });
+  }
+
+  /** A unit on the same cluster has already said what is wrong. */
+  private blocked(run: ClusterRun, ref: UnitRef, what: string, obstacle: string): Outcome {
+    const { signal } = this.surroundings.connections;
+    if (signal.aborted) run.errors.add(signal.reason);
+    else if (!run.errors.any || !obstacle.startsWith(`${ref.cluster}/`)) {
+      run.errors.add(new FleetError(`${what}: ${obstacle}`), ref);
+    }
+    return obstacle;
+  }
+
+  /** A unit that has left the tree must be gone from a cluster of another shard before what it needs may go. */
+  private async awaitPruneElsewhere(ref: UnitRef, waiter: ClusterRun | undefined): Promise<Outcome> {
+    const { order, connections } = this.surroundings;
+    if (!order.hasCluster(ref.cluster) || this.tree.cluster(ref.cluster).delivery !== 'direct') return undefined;
+    if (order.has(ref) && !this.isRetired(ref)) return undefined;
+    const look = async (): Promise<Readiness> => {
+      const place = inventoryPlace({ tree: this.tree, cluster: ref.cluster, connections });
+      const { entries } = await InventoryStore.read(connections.to(this.tree.cluster(ref.cluster)), place);
+      return [...entries.values()].some(({ unit }) => unit === ref.unit) ? waiting('its objects to be pruned') : READY;
+    };
+    return this.awaitElsewhere(ref, look, waiter);
+  }
+
+  /** Waits for a unit that this run does not apply: another shard does, or Argo CD or Flux. */
+  private async awaitElsewhere(ref: UnitRef, look: () => Promise<Readiness>, waiter?: ClusterRun): Promise<Outcome> {
+    const watcher = {
+      timeoutOf: () => timeoutOf(this.tree, ref.cluster, ref.unit, this.options),
+      tell: (waiter?.tell.bind(waiter) ?? (() => undefined)) as ClusterRun['tell'],
+    };
+    try {
+      await awaitReadiness(watcher, unitKey(ref), () => this.lookSlot(look), this.surroundings.connections.signal);
+      return undefined;
+    } catch (error) {
+      return `${unitKey(ref)}, which this run does not apply: ${messageOf(error)}`;
+    }
+  }
+
+  private activeUnits({ cluster: { name: cluster } }: ClusterRun): UnitRef[] {
+    const refs = this.tree.unitNames(cluster).map((unit) => ({ cluster, unit }));
+    return refs.filter((ref) => !this.isRetired(ref) && !this.tree.unit(cluster, ref.unit).held);
+  }
+
+  private isRetired({ cluster, unit }: UnitRef): boolean {
+    return (this.tree.cluster(cluster).retire ?? this.tree.unit(cluster, unit).retire) !== undefined;
+  }
+}

@@ -1,0 +1,63 @@
+import type { ConnectionOptions } from './kube/connections.js';
+import type { ProgressEvent } from './results.js';
+import type { SecretResolver } from './secret-resolver.js';
+import type { Selection } from './select.js';
+
+export interface RunOptions extends ConnectionOptions, Selection {
+  /**
+   * The folder that synthesis wrote, or one fleet in it.
+   * @default "dist"
+   */
+  readonly dist?: string;
+  /**
+   * Finds the values of secret references.
+   * @default none: `apply` fails on a cluster that has references, and `drift` checks only that the Secrets exist
+   */
+  readonly secrets?: SecretResolver;
+  /**
+   * Ask the server about every object, also those unchanged since the last apply. It finds what a changed webhook or
+   * default would now do differently.
+   * @default false
+   */
+  readonly exhaustive?: boolean;
+  readonly onProgress?: (event: ProgressEvent) => void;
+}
+
+export type DriftOptions = RunOptions;
+
+/** The kinds whose deletion destroys data, by the word that consents to it. */
+export const DATA_KINDS = {
+  namespaces: 'Namespace',
+  crds: 'CustomResourceDefinition',
+  pvcs: 'PersistentVolumeClaim',
+} as const;
+
+export interface ApplyOptions extends RunOptions {
+  /** Plan, and write nothing. */
+  readonly dryRun?: boolean;
+  /**
+   * Wait until every unit is ready, and only then prune.
+   * @default false: only a unit that another comes after is waited for
+   */
+  readonly wait?: boolean;
+  /**
+   * How long a unit may take to become ready, or its objects to go.
+   * @default the unit's own timeout, else 300
+   */
+  readonly timeoutSeconds?: number;
+  /** Take objects that belong to another fleet, Argo CD or Flux. */
+  readonly takeOver?: boolean;
+  /** Delete and recreate an object whose immutable field has changed. */
+  readonly replace?: boolean;
+  /** Remove fields that were added by hand. Without it they stay, and `drift` goes on reporting them. */
+  readonly revertAdditions?: boolean;
+  /** @default none */
+  readonly allowDelete?: readonly (keyof typeof DATA_KINDS)[];
+  /** Prune a cluster for which the tree has no object at all. */
+  readonly allowEmpty?: boolean;
+  /**
+   * Refuse to prune a cluster where more objects than this would be deleted. Retired units do not count.
+   * @default 20
+   */
+  readonly maxDeletions?: number;
+}

@@ -1,0 +1,83 @@
+import { getAt } from '../model/json.js';
+import { kindOfCrd } from '../model/kinds.js';
+import { groupOf, isNamespace } from '../model/manifest.js';
+import type { ClusterRun } from './cluster-run.js';
+import { withFreshReading } from './compare/inspect.js';
+import type { DesiredObject } from './desired.js';
+import { InventoryStore } from './inventory/store.js';
+import type { LiveObject } from './kube/client.js';
+import type { Connections } from './kube/connections.js';
+import { ApiError, hasStatus, NotServedError } from './kube/errors.js';
+import { checkConsent, reportStep } from './prune/prune-unit.js';
+import { surveyPrune } from './prune/remove.js';
+import type { Change } from './results.js';
+import { inventoryPlace, liveObjects, pruneScene, writableState } from './scene.js';
+import { inRanks } from './write-unit.js';
+import { Writer } from './write.js';
+
+type Planned = Omit<Change, 'unit' | 'object'>;
+
+/** Fills the run's report with what an apply would do. It takes no Lease, and sends only reads and dry runs. */
+export async function preview(run: ClusterRun, connections: Connections): Promise<void> {
+  const site = { tree: run.tree, cluster: run.cluster.name, connections };
+  const client = connections.to(run.cluster);
+  const inventory = await InventoryStore.read(client, inventoryPlace(site));
+  const desired = await writableState(site, run.options.secrets);
+  const found = await liveObjects(client, site, inventory).read(desired.objects);
+  const writer = new Writer(run, client, inventory);
+  const changing: DesiredObject[] = [];
+  run.held = desired.held;
+  run.total = desired.objects.length;
+
+  const previewOne = async (object: DesiredObject): Promise<void> => {
+    const planned = await withFreshReading(client, object, found.get(object.id), (live) =>
+      planFor(writer, object, live).catch((error: unknown): Planned => {
+        const awaited = changing.find((other) => explains(other, object, error));
+        if (!awaited) throw error;
+        return {
+          action: live ? 'update' : 'create',
+          note: `not validated: it needs ${awaited.ref.kind} ${awaited.ref.name} first`,
+        };
+      }),
+    );
+    if (planned) run.changed({ unit: object.unit, object: object.ref, ...planned });
+    if (planned) changing.push(object);
+    run.settled(object.id);
+  };
+  for (const objects of inRanks(desired.objects, ({ ref }) => ref.kind)) {
+    const failure = (object: DesiredObject) => (error: unknown) => run.errors.add(error, object, client.signal);
+    await Promise.all(objects.map((object) => previewOne(object).catch(failure(object))));
+  }
+  const scene = pruneScene(site, desired, inventory);
+  const steps = await surveyPrune(client, scene);
+  for (const step of steps) reportStep(run, step);
+  checkConsent(run, scene, steps);
+}
+
+async function planFor(
+  writer: Writer,
+  object: DesiredObject,
+  live: LiveObject | undefined,
+): Promise<Planned | undefined> {
+  if (!live) {
+    await writer.client.apply(object.manifest, { manager: writer.manager, force: false, dryRun: true });
+    return { action: 'create' };
+  }
+  const plan = await writer.plan(object, live);
+  if (!plan || plan.step.action === 'none') return undefined;
+  const { step, fields, additions } = plan;
+  if (step.action !== 'prepare') return { action: step.action, fields };
+  return { action: 'update', fields: [...fields, ...additions], note: step.note };
+}
+
+/** Whether the server refuses `object` only because `earlier`, which this plan writes first, is not there yet. */
+function explains({ ref, manifest }: DesiredObject, object: DesiredObject, error: unknown): boolean {
+  if (hasStatus(error, 404) && typeof error.body !== 'string') {
+    const lacking = (field: string): unknown => getAt(error.body, ['details', field]);
+    const namesIt = ref.name === lacking('name') && `${ref.kind.toLowerCase()}s` === lacking('kind');
+    return namesIt && (isNamespace(ref) || ref.kind.endsWith('Role'));
+  }
+  if (hasStatus(error, 403)) return ref.kind === 'ServiceAccount' && error.message.includes(`"${ref.name}" not found`);
+  const defined = error instanceof NotServedError || error instanceof ApiError ? kindOfCrd(manifest) : undefined;
+  return defined?.group === groupOf(object.ref.apiVersion) && defined.kind === object.ref.kind;
+}

@@ -1,0 +1,122 @@
+import { getAt, isList } from '../../model/json.js';
+import { describeObject, holdsData, isCrd, isNamespace, parseId } from '../../model/manifest.js';
+import type { Identity, Manifest, ObjectId } from '../../model/manifest.js';
+import { MARK } from '../../model/marks.js';
+import type { Retirement } from '../../model/specs/common.js';
+import { count, listSome } from '../../model/text.js';
+import type { DesiredState } from '../desired.js';
+import type { Entry } from '../inventory/format.js';
+import type { LiveObject } from '../kube/client.js';
+import { DATA_KINDS, type ApplyOptions } from '../options.js';
+import { fleetOf, foreignClaims, wasAppliedBy } from '../ownership.js';
+
+const DEFAULT_MAX_DELETIONS = 20;
+
+/** `forget` drops the entry and touches nothing: the object is gone, or is someone else's now. */
+export type PruneStep = { readonly entry: Entry; readonly reason?: string } & (
+  | { readonly action: 'forget'; readonly live?: LiveObject }
+  | { readonly action: 'delete' | 'orphan'; readonly live: LiveObject }
+);
+
+export interface PruneScene {
+  readonly fleet: string;
+  readonly desired: DesiredState;
+  readonly entries: ReadonlyMap<ObjectId, Entry>;
+  readonly retirement: (unit: string) => Retirement | undefined;
+  readonly inventoryNamespace: string;
+}
+
+/** The entries that the tree no longer has. A held unit's objects are unknown, not gone. */
+export function staleEntries({ desired, entries }: Pick<PruneScene, 'desired' | 'entries'>): Entry[] {
+  const wanted = new Set([...desired.objects, ...desired.sealed].map(({ id }) => id));
+  return [...entries.values()].filter(({ id, unit }) => !wanted.has(id) && !desired.held.includes(unit));
+}
+
+/** What becomes of each stale entry, given those of the objects that exist. */
+export function planPrune(scene: PruneScene, live: ReadonlyMap<ObjectId, LiveObject>): PruneStep[] {
+  const steps = staleEntries(scene).map((entry) => judge(scene, entry, live.get(entry.id)));
+  const leaving = new Set(
+    steps.filter(({ action, live }) => action === 'delete' || !live).map(({ entry }) => entry.id),
+  );
+  const { objects, sealed, external } = scene.desired;
+  const known = [...scene.entries.keys(), ...[...objects, ...sealed, ...external].map(({ id }) => id)];
+  const staying = known.filter((id) => !leaving.has(id)).map(parseId);
+  staying.push({ group: '', kind: 'ConfigMap', namespace: scene.inventoryNamespace, name: `fleetc.${scene.fleet}` });
+  return steps.map((step) => {
+    const content = step.action === 'delete' && holdsData(step.live) && staying.find((id) => contains(step.live, id));
+    if (!content || !step.live) return step;
+    return {
+      ...step,
+      live: step.live,
+      action: 'orphan',
+      reason: `it holds ${content.kind} ${content.name}, which stays`,
+    };
+  });
+}
+
+export function judge(scene: PruneScene, entry: Entry, live: LiveObject | undefined): PruneStep {
+  if (!live) return { action: 'forget', entry };
+  const stranger = whyNotOurs(scene.fleet, entry, live);
+  if (stranger) return { action: 'forget', entry, live, reason: stranger };
+  const orphan = (reason: string): PruneStep => ({ action: 'orphan', entry, live, reason });
+  if (scene.retirement(entry.unit) === 'orphan') return orphan('it is retired as an orphan');
+  if (entry.prune === 'never' || live.metadata.annotations?.[MARK.prune] === 'never')
+    return orphan('it is never pruned');
+  if (scene.desired.external.some(({ id }) => id === entry.id)) return orphan('it is now declared as existing');
+  if (isNamespace(live) && ['default', 'kube-system', 'kube-public'].includes(live.metadata.name)) {
+    return orphan('Kubernetes does not let it be deleted');
+  }
+  return { action: 'delete', entry, live };
+}
+
+function whyNotOurs(fleet: string, entry: Entry, live: LiveObject): string | undefined {
+  if (entry.uid !== undefined && entry.uid !== live.metadata.uid) return 'someone else has recreated it';
+  const [claim] = foreignClaims(live, fleet);
+  if (claim) return `it belongs to ${claim.owner}`;
+  if (fleetOf(live) !== fleet || !wasAppliedBy(live, fleet)) return 'it does not carry the marks of this fleet';
+  const { ownerReferences } = live.metadata;
+  const controller = isList(ownerReferences) && ownerReferences.find((owner) => getAt(owner, ['controller']));
+  return controller ? `it is controlled by a ${String(getAt(controller, ['kind']))}` : undefined;
+}
+
+/** Whether deleting `container` takes that object along. */
+function contains(container: Manifest, { group, kind, namespace }: Identity): boolean {
+  if (isNamespace(container)) return namespace === container.metadata.name;
+  const spec = (...path: string[]): unknown => getAt(container, ['spec', ...path]);
+  return isCrd(container) && spec('group') === group && spec('names', 'kind') === kind;
+}
+
+export type Consent = Pick<ApplyOptions, 'allowDelete' | 'allowEmpty' | 'maxDeletions'>;
+
+/** The flag that deleting this object still needs, if any. */
+export function missingConsent(object: Manifest, allowed: boolean, { allowDelete = [] }: Consent): string | undefined {
+  if (!holdsData(object) || allowed || object.metadata.annotations?.[MARK.prune] === 'allow') return undefined;
+  if (allowDelete.some((word) => DATA_KINDS[word] === object.kind)) return undefined;
+  return `--allow-delete ${Object.entries(DATA_KINDS).find(([, kind]) => kind === object.kind)?.[0]}`;
+}
+
+/** Why this plan must not run. With any refusal, nothing on the cluster is pruned. */
+export function pruneRefusals(scene: PruneScene, steps: readonly PruneStep[], consent: Consent): string[] {
+  const deletions = steps.flatMap(({ action, entry, live }) =>
+    action === 'delete' && !live.metadata.deletionTimestamp ? [{ entry, live }] : [],
+  );
+  const refusals = deletions.flatMap(({ entry, live }) => {
+    const flag = missingConsent(live, entry.prune === 'allow', consent);
+    const fix = `pass ${flag}, or bring it back marked ${MARK.prune}: never to keep it`;
+    return flag ? [`deleting ${describeObject(live)} would destroy its data; ${fix}`] : [];
+  });
+  const unannounced = deletions.filter(({ entry }) => !scene.retirement(entry.unit));
+  const names = listSome(unannounced.map(({ live }) => describeObject(live)));
+  const what = `${count(unannounced.length, 'object')} (${names})`;
+  const { objects, sealed, held } = scene.desired;
+  const { allowEmpty, maxDeletions = DEFAULT_MAX_DELETIONS } = consent;
+  if (unannounced.length > 0 && objects.length + sealed.length + held.length === 0 && !allowEmpty) {
+    refusals.push(
+      `the tree has nothing for this cluster, which would delete ${what}; retire it, or pass --allow-empty`,
+    );
+  }
+  if (unannounced.length > maxDeletions) {
+    refusals.push(`deleting ${what} is over the cap of ${maxDeletions}; pass --max-deletions ${unannounced.length}`);
+  }
+  return refusals;
+}

@@ -1,0 +1,92 @@
+import { FleetError } from '../../model/diagnostic.js';
+import { idOf, parseId, refOf } from '../../model/manifest.js';
+import type { ClusterRun } from '../cluster-run.js';
+import { safeMessage } from '../mask.js';
+import { pruneScene } from '../scene.js';
+import type { Visit } from '../visit.js';
+import { inRanks } from '../write-unit.js';
+import { pruneRefusals, type PruneScene, type PruneStep } from './plan.js';
+import { awaitAbsence, carryOut, describeLingering, surveyPrune } from './remove.js';
+
+/** Puts a step that was taken, or would be, in the report. */
+export function reportStep(run: ClusterRun, { action, entry, live, reason }: PruneStep): void {
+  if (!live) return;
+  if (action === 'forget') {
+    if (entry.uid) run.warn({ unit: entry.unit, ref: refOf(live) }, `not pruned, and no longer tracked: ${reason}`);
+  } else run.changed({ action, unit: entry.unit, object: refOf(live), ...(reason && { note: reason }) });
+}
+
+/** Whether the plan may run. The run says why not. */
+export function checkConsent(run: ClusterRun, scene: PruneScene, steps: readonly PruneStep[]): boolean {
+  const refusals = pruneRefusals(scene, steps, run.options);
+  for (const refusal of refusals) run.errors.add(new FleetError(`refusing to prune: ${refusal}`));
+  return refusals.length === 0;
+}
+
+/** Prunes whole units during one visit. */
+export class UnitPruner {
+  private constructor(
+    private readonly visit: Visit,
+    private readonly scene: PruneScene,
+    private readonly steps: readonly PruneStep[],
+  ) {}
+
+  /** Plans the whole cluster first: without every consent that it needs, nothing goes. */
+  static async open(visit: Visit): Promise<UnitPruner | undefined> {
+    try {
+      const scene = pruneScene(visit.site, visit.desired, visit.inventory);
+      const steps = await surveyPrune(visit.client, scene);
+      if (checkConsent(visit.run, scene, steps)) return new UnitPruner(visit, scene, steps);
+    } catch (error) {
+      visit.run.errors.add(error);
+    }
+    await visit.close();
+    return undefined;
+  }
+
+  close(): Promise<void> {
+    return this.visit.close();
+  }
+
+  /** Whether all of the unit's stale objects are gone or released. The run says why not. */
+  async prune(unit: string): Promise<boolean> {
+    const { run, client, inventory } = this.visit;
+    try {
+      const steps = this.steps.filter(({ entry }) => entry.unit === unit);
+      for (const rank of inRanks(steps, ({ entry }) => parseId(entry.id).kind).reverse()) {
+        if (!(await this.pruneRank(unit, rank))) return false;
+      }
+      await inventory.save(client);
+      return true;
+    } catch (error) {
+      run.errors.add(error, { unit }, client.signal);
+      return false;
+    }
+  }
+
+  private async pruneRank(unit: string, steps: readonly PruneStep[]): Promise<boolean> {
+    const { run, client, inventory } = this.visit;
+    const taken = (await Promise.all(steps.map((step) => this.take(step)))).flatMap((step) => step ?? []);
+    const deleted = taken.flatMap(({ action, live }) => (action === 'delete' ? [live] : []));
+    const seconds = run.timeoutOf(unit);
+    const left = await awaitAbsence(client, deleted, seconds, (objects) => run.waitingForAbsence(unit, objects));
+    for (const object of left)
+      run.errors.add(new FleetError(describeLingering(object, seconds)), { unit, ref: refOf(object) });
+    const lingering = new Set(left.map(idOf));
+    for (const { entry } of taken) if (!lingering.has(entry.id)) inventory.entries.delete(entry.id);
+    return taken.length === steps.length && left.length === 0;
+  }
+
+  private async take(planned: PruneStep): Promise<PruneStep | undefined> {
+    const { run, client } = this.visit;
+    try {
+      const step = await carryOut(client, this.scene, planned);
+      reportStep(run, step);
+      return step;
+    } catch (error) {
+      if (error instanceof Error) error.message = safeMessage(error, planned.live);
+      run.errors.add(error, { unit: planned.entry.unit, ref: planned.live && refOf(planned.live) }, client.signal);
+      return undefined;
+    }
+  }
+}

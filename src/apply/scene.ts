@@ -1,0 +1,49 @@
+import { FleetError } from '../model/diagnostic.js';
+import { describeRef } from '../model/manifest.js';
+import { listSome } from '../model/text.js';
+import type { Tree } from '../store/tree.js';
+import { LiveObjects } from './compare/live-objects.js';
+import { readDesired, resolveSecrets, type DesiredState } from './desired.js';
+import type { InventoryPlace, InventoryStore } from './inventory/store.js';
+import type { KubeClient } from './kube/client.js';
+import type { Connections } from './kube/connections.js';
+import type { PruneScene } from './prune/plan.js';
+import type { SecretResolver } from './secret-resolver.js';
+
+/** One cluster of one fleet, and the way to it. */
+export interface Site {
+  readonly tree: Tree;
+  readonly cluster: string;
+  readonly connections: Connections;
+}
+
+export function inventoryPlace({ tree, cluster, connections }: Site): InventoryPlace {
+  return { fleet: tree.fleet, cluster, namespace: connections.inventoryNamespace };
+}
+
+/** Everything that is to be written, secret values included. What is missing throws, before any write. */
+export async function writableState(site: Site, resolver: SecretResolver | undefined): Promise<DesiredState> {
+  const declared = readDesired(site.tree, site.cluster);
+  const state = resolver ? await resolveSecrets(declared, site, resolver) : declared;
+  if (state.sealed.length === 0) return state;
+  const names = listSome(state.sealed.map(({ ref }) => describeRef(ref)));
+  const referenced = state.sealed.some(({ unit }) => site.tree.unit(site.cluster, unit).secrets.length > 0);
+  const fix =
+    referenced && !resolver ? 'say where secret values come from' : 'only Flux decrypts SOPS; use a secret reference';
+  throw new FleetError(`there are no values for ${names}; ${fix}`);
+}
+
+export function pruneScene(site: Site, desired: DesiredState, { entries }: InventoryStore): PruneScene {
+  const { tree, cluster, connections } = site;
+  return {
+    fleet: tree.fleet,
+    desired,
+    entries,
+    retirement: (unit) => tree.unit(cluster, unit).retire ?? tree.cluster(cluster).retire,
+    inventoryNamespace: connections.inventoryNamespace,
+  };
+}
+
+export function liveObjects(client: KubeClient, { tree }: Site, inventory: InventoryStore | undefined): LiveObjects {
+  return new LiveObjects(client, tree.fleet, (id) => inventory?.entries.get(id)?.uid !== undefined);
+}

@@ -1,0 +1,98 @@
+import type { ClusterRun } from './cluster-run.js';
+import { FleetError } from '../model/diagnostic.js';
+import { MARK } from '../model/marks.js';
+import { readDesired, type DesiredState } from './desired.js';
+import { Lease } from './inventory/lease.js';
+import { InventoryStore } from './inventory/store.js';
+import type { KubeClient } from './kube/client.js';
+import { anySignal, type Connections } from './kube/connections.js';
+import type { UnitOrder } from './order.js';
+import { staleEntries } from './prune/plan.js';
+import { inventoryPlace, writableState, type Site } from './scene.js';
+
+export interface Surroundings {
+  readonly connections: Connections;
+  readonly order: UnitOrder;
+  /** Aborts a little after an interrupt, which leaves time to save the inventory and give the Lease back. */
+  readonly lastCall: AbortSignal;
+}
+
+/** A stay on one cluster, under its Lease. */
+export class Visit {
+  /** Stops at an interrupt, and when the Lease is lost. */
+  readonly client: KubeClient;
+
+  private constructor(
+    readonly run: ClusterRun,
+    readonly site: Site,
+    readonly desired: DesiredState,
+    readonly inventory: InventoryStore,
+    private readonly lease: Lease,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.client = site.connections.to(run.cluster).until(anySignal(site.connections.signal, lease.lost));
+  }
+
+  /** Nothing if the cluster cannot be worked on. The run then says why. */
+  static async open(
+    run: ClusterRun,
+    surroundings: Surroundings,
+    purpose: 'write' | 'prune',
+  ): Promise<Visit | undefined> {
+    const { connections, lastCall } = surroundings;
+    const site = { tree: run.tree, cluster: run.cluster.name, connections };
+    let lease: Lease | undefined;
+    try {
+      const client = connections.to(run.cluster);
+      // The wrong cluster is refused before even the Lease is written.
+      if (run.revision === undefined) await InventoryStore.read(client, inventoryPlace(site));
+      const desired =
+        purpose === 'write' ? await writableState(site, run.options.secrets) : readDesired(run.tree, site.cluster);
+      lease = new Lease(client.until(lastCall).first(), inventoryPlace(site));
+      await lease.acquire(client.signal, (reason) => run.tell({ type: 'waiting', unit: '', reason }));
+      const inventory = await InventoryStore.read(client, inventoryPlace(site));
+      if ((run.revision ?? inventory.revision) !== inventory.revision) {
+        throw new FleetError('another apply changed this cluster while this one was waiting; apply again');
+      }
+      const visit = new Visit(run, site, desired, inventory, lease, surroundings);
+      if (run.revision === undefined) await visit.announce();
+      return visit;
+    } catch (error) {
+      run.errors.add(error);
+      await lease?.release();
+      connections.release(run.cluster);
+      return undefined;
+    }
+  }
+
+  async close(): Promise<void> {
+    const { run, inventory, lease } = this;
+    try {
+      run.staleUnits = [...new Set(staleEntries({ desired: this.desired, ...inventory }).map(({ unit }) => unit))];
+      // The order of units that have left the tree is kept until they are gone.
+      const recorded = run.staleUnits.length > 0 ? run.dependents : undefined;
+      inventory.dependents = this.surroundings.order.dependents(run.cluster.name, recorded);
+      const client = this.client.until(anySignal(this.surroundings.lastCall, lease.lost));
+      await (run.cluster.retire && inventory.entries.size === 0 ? inventory.delete(client) : inventory.save(client));
+      run.revision = inventory.revision;
+    } catch (error) {
+      run.errors.add(error);
+    }
+    await lease.release();
+    this.site.connections.release(run.cluster);
+  }
+
+  /** Records old and new objects before the first write, so that a run which dies leaves nothing untracked. */
+  private async announce(): Promise<void> {
+    const { run, desired, inventory } = this;
+    for (const { id, unit, manifest } of desired.objects) {
+      const mark = manifest.metadata.annotations?.[MARK.prune];
+      const prune = mark === 'never' || mark === 'allow' ? mark : undefined;
+      inventory.entries.set(id, { ...inventory.entries.get(id), id, unit, prune });
+    }
+    run.held = desired.held;
+    run.total = desired.objects.length;
+    run.dependents = inventory.dependents = this.surroundings.order.dependents(run.cluster.name, inventory.dependents);
+    if (inventory.entries.size > 0) await inventory.save(this.client);
+  }
+}

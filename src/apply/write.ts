@@ -1,0 +1,150 @@
+import { FleetError } from '../model/diagnostic.js';
+import { formatPath, getAt } from '../model/json.js';
+import { listSome } from '../model/text.js';
+import type { ClusterRun } from './cluster-run.js';
+import { keepingIgnored } from './compare/fields.js';
+import { additionsTo, compare, Overtaken, withFreshReading, type Comparison } from './compare/inspect.js';
+import { receiptHolds, receiptOf } from './compare/receipt.js';
+import { REPLICAS, type DesiredObject } from './desired.js';
+import type { InventoryStore } from './inventory/store.js';
+import type { KubeClient, LiveObject } from './kube/client.js';
+import { ApiError, hasStatus, NotServedError } from './kube/errors.js';
+import { managerOf } from './ownership.js';
+import { checkWritable, planWrite, type WriteStep } from './plan-write.js';
+import { awaitAbsence, describeLingering } from './prune/remove.js';
+import type { Change, FieldChange } from './results.js';
+import { poll } from './waiting.js';
+
+const MOST_PREPARATIONS = 3;
+/** How long a kind may take to be served once its CRD is established. */
+const NEW_KIND_SECONDS = 3;
+
+/** Brings single objects to their desired state, and keeps the inventory and the report true at every point. */
+export class Writer {
+  readonly manager: string;
+
+  constructor(
+    private readonly run: ClusterRun,
+    readonly client: KubeClient,
+    private readonly inventory: InventoryStore,
+  ) {
+    this.manager = managerOf(run.fleet);
+  }
+
+  reconcile(object: DesiredObject, first: LiveObject | undefined): Promise<LiveObject> {
+    return withFreshReading(this.client, object, first, (live) =>
+      live ? this.update(object, live) : this.create(object, 'create'),
+    );
+  }
+
+  /** What an object that exists needs, if it needs a look at all. It writes nothing. */
+  async plan(object: DesiredObject, live: LiveObject): Promise<(Comparison & { step: WriteStep }) | undefined> {
+    const { fleet, options } = this.run;
+    checkWritable(object, live, fleet, options);
+    const entry = this.inventory.entries.get(object.id);
+    if (object.marks.createOnly || (!options.exhaustive && receiptHolds(entry, object, live, this.manager))) {
+      return undefined;
+    }
+    const comparison = await compare(this, object, live);
+    const step = planWrite(object, live, comparison, fleet, options);
+    this.warnAbout(object, comparison);
+    return { ...comparison, step };
+  }
+
+  private async update(object: DesiredObject, first: LiveObject): Promise<LiveObject> {
+    const { client, manager } = this;
+    let live = first;
+    for (let round = 0; round <= MOST_PREPARATIONS; round++) {
+      const plan = await this.plan(object, live);
+      if (!plan) return this.record(object, live, !object.marks.createOnly);
+      const { step, fields, additions } = plan;
+      if (step.action === 'none') return this.record(object, live, additions.length === 0);
+      if (step.action === 'replace') return this.replace(object, live, fields);
+      await this.expect(object, live.metadata.uid);
+      if (step.action === 'prepare') {
+        const patched = client.patch(object.ref, step.patch, { manager });
+        live = await this.reported(
+          object,
+          { action: 'update', fields: [...fields, ...additions], note: step.note },
+          patched,
+        );
+        continue;
+      }
+      const manifest = keepingIgnored(object, live, manager);
+      // A live value that is sent back must still be the live one.
+      const { uid, resourceVersion } = live.metadata;
+      const metadata = { ...manifest.metadata, uid, ...(object.ignored.length > 0 && { resourceVersion }) };
+      const applied = client.apply({ ...manifest, metadata }, { manager, force: true });
+      live = await this.reported(object, { action: 'update', fields }, applied);
+      return this.record(object, live, (await additionsTo(this, object, live, live)).length === 0);
+    }
+    throw new Overtaken();
+  }
+
+  private async replace(object: DesiredObject, live: LiveObject, fields: readonly FieldChange[]): Promise<LiveObject> {
+    await this.reported(object, { action: 'delete', fields }, this.client.delete(live));
+    const seconds = this.run.timeoutOf(object.unit);
+    const [left] = await awaitAbsence(this.client, [live], seconds, (all) =>
+      this.run.waitingForAbsence(object.unit, all),
+    );
+    if (left) throw new FleetError(describeLingering(left, seconds));
+    return this.create(object, 'replace');
+  }
+
+  private async create(object: DesiredObject, action: 'create' | 'replace'): Promise<LiveObject> {
+    await this.expect(object, undefined);
+    const attempt = (): Promise<LiveObject | Error> =>
+      // Unforced, so that whoever else created it a moment ago shows as a conflict.
+      this.client.apply(object.manifest, { manager: this.manager, force: false }).catch((error: unknown) => {
+        if (!(hasStatus(error, 404) && typeof error.body === 'string')) throw error;
+        return error;
+      });
+    const created = poll(attempt, (outcome) => !(outcome instanceof Error), NEW_KIND_SECONDS, this.client.signal).then(
+      (outcome) => (outcome instanceof Error ? Promise.reject(outcome) : outcome),
+    );
+    return this.record(object, await this.reported(object, { action }, created), true);
+  }
+
+  /** Under its old UID, an object that is made anew would pass for someone else's if the run were killed now. */
+  private async expect({ id }: DesiredObject, uid: string | undefined): Promise<void> {
+    const entry = this.inventory.entries.get(id);
+    if (entry?.uid === undefined || entry.uid === uid) return;
+    this.inventory.entries.set(id, { id, unit: entry.unit, prune: entry.prune });
+    await this.inventory.save(this.client);
+  }
+
+  private record(object: DesiredObject, live: LiveObject, clean: boolean): LiveObject {
+    const { id, unit } = object;
+    const receipt = clean ? receiptOf(object, live, this.manager) : undefined;
+    const proof = { uid: live.metadata.uid, desired: object.digest(), live: receipt };
+    this.inventory.entries.set(id, { ...this.inventory.entries.get(id), id, unit, ...proof });
+    return live;
+  }
+
+  private async reported<T>(
+    object: DesiredObject,
+    change: Omit<Change, 'unit' | 'object'>,
+    write: Promise<T>,
+  ): Promise<T> {
+    try {
+      const result = await write;
+      this.run.changed({ unit: object.unit, object: object.ref, ...change });
+      return result;
+    } catch (error) {
+      if (!(error instanceof ApiError || error instanceof NotServedError)) this.run.unanswered(object);
+      throw error;
+    }
+  }
+
+  private warnAbout(object: DesiredObject, { fields, additions }: Comparison): void {
+    const replicas = fields.find(({ path }) => path === formatPath(REPLICAS));
+    if (replicas && getAt(object.manifest, REPLICAS) === undefined) {
+      const change = `spec.replicas goes from ${String(replicas.live)} to ${String(replicas.desired ?? 'none')}`;
+      this.run.warn(object, `${change}, since the manifest no longer has it; ignore /spec/replicas to keep the count`);
+    }
+    if (additions.length > 0 && !this.run.options.revertAdditions) {
+      const paths = listSome(additions.map(({ path }) => path));
+      this.run.warn(object, `added by hand and left in place: ${paths}; --revert-additions removes such fields`);
+    }
+  }
+}

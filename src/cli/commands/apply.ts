@@ -1,0 +1,102 @@
+import { createInterface } from 'node:readline/promises';
+import { Option, type Command } from 'commander';
+import type { ApplyOptions, ApplyResult } from '../../apply/index.js';
+import { FleetError } from '../../model/diagnostic.js';
+import { addConsentOptions, consentOptions, type ConsentFlags } from '../apply-options.js';
+import {
+  addClusterOptions,
+  clusterOptions,
+  interruption,
+  parseSeconds,
+  type ClusterFlags,
+} from '../cluster-options.js';
+import { renderOutline } from '../print-outline.js';
+import { withProgress } from '../progress.js';
+import { colorsFor, examples, EXIT, print, tell } from '../terminal.js';
+
+interface Flags extends ClusterFlags, ConsentFlags {
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+  readonly wait?: boolean;
+  readonly exhaustive?: boolean;
+  readonly timeout?: number;
+  readonly format: 'text' | 'json';
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      `Take dist/ to the clusters that fleetc delivers to.
+
+  1. Take each cluster's Lease, and record in its inventory what is about to be written.
+  2. Apply what differs, unit by unit, waiting for a unit that another comes after.
+  3. Where all of that succeeded, prune what has left the fleet, in reverse order.
+
+On a terminal it shows the plan and asks first.`,
+    )
+    .argument('[dist]', 'the folder that synth wrote', 'dist')
+    .option('-y, --yes', 'do not ask; needed where there is no terminal')
+    .option('--dry-run', 'show the plan and write nothing')
+    .option('--wait', 'wait until every unit is ready before pruning')
+    .option('--timeout <duration>', "how long to wait for a unit (default: the unit's own, else 5m)", parseSeconds)
+    .option('--exhaustive', 'ask the server about every object, also those unchanged since the last apply')
+    .addOption(new Option('--format <format>', 'of the report').choices(['text', 'json']).default('text'));
+  addClusterOptions(command).option('--shard <i/n>', 'only the i-th of n shares of the clusters, from 1');
+  addConsentOptions(command)
+    .addHelpText(
+      'after',
+      examples(
+        'fleetc apply --dry-run',
+        'fleetc apply --selector env=staging --wait',
+        'fleetc apply --yes --shard 2/8 --format json',
+        'fleetc apply --cluster paris --allow-delete namespaces',
+      ),
+    )
+    .action(run);
+}
+
+async function run(dist: string, flags: Flags): Promise<void> {
+  const asks = !flags.yes && !flags.dryRun;
+  if (asks && !(process.stdin.isTTY && process.stderr.isTTY)) {
+    throw new FleetError('there is no terminal to ask on; pass --yes to apply, or --dry-run to see the plan');
+  }
+  const [{ apply }, { outlineApply }] = await Promise.all([
+    import('../../apply/apply.js'),
+    import('../../apply/report/outline.js'),
+  ]);
+  const { wait, exhaustive, timeout: timeoutSeconds } = flags;
+  const signal = interruption();
+  const options: ApplyOptions = {
+    dist,
+    wait,
+    exhaustive,
+    timeoutSeconds,
+    signal,
+    ...clusterOptions(flags),
+    ...consentOptions(flags),
+  };
+  const attempt = (dryRun?: boolean): Promise<ApplyResult> =>
+    withProgress((onProgress) => apply({ ...options, dryRun, onProgress }));
+
+  if (asks) {
+    const plan = await attempt(true);
+    signal.throwIfAborted();
+    const idle = plan.ok && plan.clusters.every(({ changes }) => changes.length === 0);
+    if (!idle) tell(`${renderOutline(outlineApply(plan), colorsFor(process.stderr))}\n`);
+    if (!idle && !(await confirm('Apply? [y/N] ', signal))) throw new FleetError('cancelled; nothing was written');
+  }
+  const result = await attempt(flags.dryRun);
+  print(
+    flags.format === 'json'
+      ? JSON.stringify({ version: 1, ...result }, null, 2)
+      : renderOutline(outlineApply(result), colorsFor(process.stdout)),
+  );
+  process.exitCode = result.ok ? EXIT.clean : EXIT.error;
+}
+
+async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false, signal });
+  const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
+  const answer = await Promise.race([lines.question(question), closed]).finally(() => lines.close());
+  return /^y(es)?$/i.test(answer.trim());
+}

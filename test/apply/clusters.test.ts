@@ -1,0 +1,9 @@
+import { describeWith, KUBE } from '../support/needs.js';
+import { fieldCases } from './fields.cases.js';
+import { useClusters } from './support.js';
+
+// The cases share two API servers, because starting them takes longer than most of the tests.
+describeWith(KUBE, 'on real API servers', () => {
+  const clusters = useClusters(['east', 'west'], ['namespace', 'garbagecollector']);
+  fieldCases(clusters);
+});
