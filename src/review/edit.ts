@@ -1,0 +1,40 @@
+import type { Json } from '../model/json.js';
+import { groupOf, type Manifest } from '../model/manifest.js';
+import type { Action, Step, Subject } from './format.js';
+
+/** Where wiring that serves every cluster is said to be. */
+export const WHOLE_FLEET = '';
+
+/** One change on one cluster, before equal ones are grouped. */
+export interface Edit {
+  readonly cluster: string;
+  readonly unit?: string;
+  readonly from?: string;
+  readonly subject: Subject;
+  readonly action: Action;
+  readonly fields: readonly FieldEdit[];
+  /** For objects, so that the guard can judge them. Secret values are digests here, and masks in `fields`. */
+  readonly before?: Manifest;
+  readonly after?: Manifest;
+}
+
+export interface FieldEdit {
+  readonly path: readonly Step[];
+  readonly before?: Json;
+  readonly after?: Json;
+}
+
+export const CLUSTER: Subject = { type: 'cluster', kind: 'Cluster', name: '' };
+
+export function unitSubject(name: string): Subject {
+  return { type: 'unit', kind: 'Unit', name };
+}
+
+export function subjectOf(type: Subject['type'], { apiVersion, kind, metadata }: Manifest): Subject {
+  const { namespace, name } = metadata;
+  return { type, group: groupOf(apiVersion), kind, ...(namespace && { namespace: String(namespace) }), name };
+}
+
+export function subjectKey({ type, group, kind, namespace, name, file }: Subject): string {
+  return JSON.stringify([type, file ?? '', namespace ?? '', kind, name, group]);
+}

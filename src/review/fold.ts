@@ -1,0 +1,93 @@
+import { groupBy, remember } from '../model/collections.js';
+import { canonicalJson, compareText, isList, isObject, type Json } from '../model/json.js';
+import { withoutName } from './cluster-name.js';
+import { isBlock, lineDelta, wordDelta } from './delta.js';
+import type { FieldEdit } from './edit.js';
+import type { Field, Variant } from './format.js';
+
+/** So many kinds of change to one field are each told on their own. More are folded into one. */
+const MOST_APART = 3;
+/** A kind of change is odd if the usual one happens on this many times as many clusters. */
+const ODD_RATIO = 4;
+
+/** What can make two changes to a field alike, from the closest likeness to the loosest. */
+const LIKENESSES: readonly ((variant: Variant) => string)[] = [
+  essence,
+  ({ after }) => canonicalJson(after ?? null),
+  ({ before, after }) => canonicalJson([outline(before), outline(after)]),
+];
+
+/** Sorts what happens to one field on many clusters into groups that each read as one change. */
+export function foldField(edits: readonly (readonly [cluster: string, edit: FieldEdit])[]): Field[] {
+  const texts = new Map<FieldEdit, string>();
+  const equal = groupBy(edits, ([, edit]) => remember(texts, edit, () => canonicalJson(edit)));
+  const variants = [...equal.values()].map((same): Variant => {
+    const { path, ...values } = same[0]?.[1] as FieldEdit;
+    return { clusters: same.map(([cluster]) => cluster).sort(), ...values };
+  });
+  const byOperation = groupBy(variants, ({ before, after }) => `${before === undefined} ${after === undefined}`);
+  const groups = [...byOperation.values()].flatMap((same) => split(same, LIKENESSES));
+  const isOdd = oddAmong(groups);
+  return groups.map((group) => ({
+    path: edits[0]?.[1].path ?? [],
+    variants: group.sort((a, b) => size([b]) - size([a]) || compareText(a.clusters[0] ?? '', b.clusters[0] ?? '')),
+    ...(isOdd(group) && { unlike: edits.length - size(group) }),
+  }));
+}
+
+function split(variants: Variant[], [likeness, ...looser]: typeof LIKENESSES): Variant[][] {
+  if (!likeness || variants.length === 1) return [variants];
+  const groups = alike(variants, likeness);
+  const isOdd = oddAmong(groups);
+  const [odd, common] = [groups.filter(isOdd), groups.filter((group) => !isOdd(group))];
+  // Something new is long to repeat, so it is told once for each structure that it has.
+  const isNew = variants[0]?.before === undefined && looser.length > 0;
+  const isPerCluster = common.length > (isNew || usualSize(groups) === 1 ? 1 : MOST_APART);
+  return [
+    ...(isPerCluster ? split(common.flat(), looser) : common),
+    ...(odd.length > MOST_APART ? split(odd.flat(), looser) : odd),
+  ];
+}
+
+/** A cluster's name is set aside only in what no other cluster shares: `web` may be a cluster and an image. */
+function alike(variants: readonly Variant[], likeness: (variant: Variant) => string): Variant[][] {
+  const regrouped = groupBy(groupBy(variants, likeness), ([key, group]) =>
+    size(group) === 1 ? withoutName(key, group[0]?.clusters[0] ?? '') : key,
+  );
+  return [...regrouped.values()].map((groups) => groups.flatMap(([, group]) => group));
+}
+
+/** The words or lines that change, without those around them. */
+export function essence({ before, after }: Variant): string {
+  if (before === undefined || after === undefined) return canonicalJson(before ?? after ?? null);
+  if (isBlock(before) || isBlock(after)) {
+    const changed = lineDelta(before, after).filter(({ mark }) => mark !== ' ');
+    return changed.map(({ mark, text }) => mark + text).join('\n');
+  }
+  if (typeof before !== 'string' || typeof after !== 'string') return canonicalJson([before, after]);
+  const words = wordDelta(before, after);
+  return `${words.before}\n${words.after}`;
+}
+
+/** A value's structure without its content. */
+function outline(value: Json | undefined): Json {
+  if (isList(value)) return value.map(outline);
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, outline(child)]));
+  return isBlock(value) ? 'text' : typeof value;
+}
+
+function size(group: readonly Variant[]): number {
+  return group.reduce((sum, { clusters }) => sum + clusters.length, 0);
+}
+
+function oddAmong(groups: readonly (readonly Variant[])[]): (group: readonly Variant[]) => boolean {
+  const usual = usualSize(groups);
+  return (group) => size(group) * ODD_RATIO <= usual || (groups.length === 2 && size(group) === 1 && usual > 1);
+}
+
+/** The size of the group that the median cluster is in. */
+function usualSize(groups: readonly (readonly Variant[])[]): number {
+  const sizes = groups.map(size).sort((a, b) => b - a);
+  let left = sizes.reduce((sum, n) => sum + n, 0) / 2;
+  return sizes.find((n) => (left -= n) < 0) ?? 0;
+}

@@ -1,0 +1,82 @@
+import { groupBy } from '../model/collections.js';
+import { compareText } from '../model/json.js';
+import { subjectWithoutName } from './cluster-name.js';
+import { subjectKey, WHOLE_FLEET, type Edit } from './edit.js';
+import { foldField } from './fold.js';
+import type { Change, Field, Subject, Wave } from './format.js';
+import type { Locate } from './where.js';
+
+interface OnCluster {
+  readonly cluster: string;
+  readonly subject: Subject;
+}
+
+const TYPE_ORDER = ['cluster', 'unit', 'object', 'wiring'];
+
+/**
+ * Groups field by field, so that a change shared by every cluster stays one change however many other changes some
+ * of them have. Fields that change on the same clusters then come together again.
+ */
+export function groupEdits(
+  edits: readonly Edit[],
+  locate: Locate,
+  wavesOf: (cluster: string, unit: string) => readonly Wave[],
+): Change[] {
+  const groups = bySubject(edits, ({ action, unit, from }) => `${action} ${unit} ${from}`);
+  const changes = groups.flatMap(({ subject, items }) => {
+    const { action, unit, from } = items[0] as Edit;
+    const change = (clusters: readonly string[], fields: readonly Field[]): Change => {
+      const waves = unit === undefined ? [] : clusters.flatMap((cluster) => wavesOf(cluster, unit));
+      const distinct = new Map(waves.map((wave) => [`${wave.rollout} ${wave.wave}`, wave]));
+      const units = { ...(unit !== undefined && { unit }), ...(from !== undefined && { from }) };
+      return { subject, action, ...units, where: locate(clusters), waves: [...distinct.values()], fields };
+    };
+    const fieldEdits = items.flatMap(({ cluster, fields }) => fields.map((field) => [cluster, field] as const));
+    if (fieldEdits.length === 0)
+      return [
+        change(
+          items.map(({ cluster }) => cluster),
+          [],
+        ),
+      ];
+    const byPath = groupBy(fieldEdits, ([, { path }]) => JSON.stringify(path));
+    const fields = [...byPath.values()].flatMap(foldField).map(withoutWholeFleet);
+    const together = groupBy(fields, (field) => locate(clustersOf(field)));
+    return [...together].map(([{ clusters }, same]) => change(clusters, same));
+  });
+  return changes.sort(
+    (a, b) =>
+      b.where.clusters.length - a.where.clusters.length ||
+      compareText(a.where.clusters[0] ?? '', b.where.clusters[0] ?? '') ||
+      TYPE_ORDER.indexOf(a.subject.type) - TYPE_ORDER.indexOf(b.subject.type) ||
+      compareText(a.unit ?? '', b.unit ?? '') ||
+      compareText(subjectKey(a.subject), subjectKey(b.subject)) ||
+      compareText(a.action, b.action),
+  );
+}
+
+/** Groups by subject and `keyOf`. Subjects that are each named after their own cluster count as one. */
+export function bySubject<T extends OnCluster>(
+  items: readonly T[],
+  keyOf: (item: T) => string,
+): { subject: Subject; items: T[] }[] {
+  const groups = groupBy(items, (item) => `${subjectKey(item.subject)} ${keyOf(item)} ${item.cluster === WHOLE_FLEET}`);
+  const candidates = [...groups].map(([key, same]) => {
+    const first = same[0] as T;
+    const general = same.length === 1 ? subjectWithoutName(first.subject, first.cluster) : undefined;
+    return { key: general ? `per cluster ${subjectKey(general)} ${keyOf(first)}` : key, general, same };
+  });
+  return [...groupBy(candidates, ({ key }) => key).values()].map((merged) => {
+    const all = merged.flatMap(({ same }) => same);
+    return { subject: (merged.length > 1 && merged[0]?.general) || (all[0] as T).subject, items: all };
+  });
+}
+
+function clustersOf({ variants }: Field): string[] {
+  return variants.flatMap(({ clusters }) => clusters);
+}
+
+function withoutWholeFleet(field: Field): Field {
+  if (field.variants[0]?.clusters[0] !== WHOLE_FLEET) return field;
+  return { ...field, variants: field.variants.map((variant) => ({ ...variant, clusters: [] })) };
+}

@@ -1,0 +1,175 @@
+import { groupBy } from '../model/collections.js';
+import { canonicalJson, compareText } from '../model/json.js';
+import { holdsData, isKind, type Manifest } from '../model/manifest.js';
+import { MARK, marksOf } from '../model/marks.js';
+import { isSecretReference } from '../model/specs/secret-reference.js';
+import { count, sha256 } from '../model/text.js';
+import { unitKey } from '../model/tree-format.js';
+import { CLUSTER, subjectKey, type Edit } from './edit.js';
+import type { FleetPair } from './fleet-pair.js';
+import type { Danger, DangerCode, Subject } from './format.js';
+import { bySubject } from './group.js';
+import { immutableChanges } from './immutable.js';
+import { maskSecrets } from './secrets.js';
+import type { Locate } from './where.js';
+
+export const DEFAULT_MAX_DELETIONS = 20;
+
+/** A danger on one cluster. */
+interface Finding {
+  readonly code: DangerCode;
+  readonly cluster: string;
+  readonly subject: Subject;
+  readonly message: string;
+  readonly fix: string;
+  /** What an approval is given for. */
+  readonly edits: readonly Edit[];
+}
+
+type Verdict = Pick<Finding, 'code' | 'message' | 'fix'>;
+
+interface Context {
+  readonly fleet: FleetPair;
+  /** By `unitKey`, the units that had an object which now changes, moves or goes. */
+  readonly delivered: ReadonlySet<string>;
+}
+
+/** In the order of their gravity, which is the order they are shown in. */
+const RULES: readonly ((edit: Edit, context: Context) => Verdict | undefined)[] = [
+  clusterVanishes,
+  clusterIsRetargeted,
+  dataIsDeleted,
+  moveDeletes,
+  unitIsHeld,
+  immutableFieldChanges,
+  secretReferenceChanges,
+];
+
+export interface GuardOptions {
+  readonly name: string;
+  readonly maxDeletions: number;
+  readonly locate: Locate;
+}
+
+export function findDangers(edits: readonly Edit[], fleet: FleetPair, options: GuardOptions): Danger[] {
+  const existing = edits.filter(({ before }) => before !== undefined);
+  const delivered = new Set(existing.map(({ cluster, unit = '', from = unit }) => unitKey({ cluster, unit: from })));
+  const byRule = RULES.map((rule) =>
+    edits.flatMap((edit): Finding[] => {
+      const verdict = rule(edit, { fleet, delivered });
+      return verdict ? [{ ...verdict, cluster: edit.cluster, subject: edit.subject, edits: [edit] }] : [];
+    }),
+  );
+  return [...byRule, overTheCap(edits, options.maxDeletions)].flatMap((findings) => {
+    const groups = bySubject(findings, ({ message }) => message);
+    groups.sort((a, b) => compareText(subjectKey(a.subject), subjectKey(b.subject)));
+    return groups.map(({ subject, items }) => {
+      const { code, message, fix } = items[0] as Finding;
+      const where = options.locate(items.map(({ cluster }) => cluster));
+      return { id: findingId(options.name, code, items), code, subject, message, fix, where };
+    });
+  });
+}
+
+/** Made of masked values only: a digest of a short secret would give it away. */
+function findingId(fleet: string, code: DangerCode, findings: readonly Finding[]): string {
+  const evidence = ({ cluster, unit, from, subject, fields, before }: Edit): string =>
+    sha256(canonicalJson([cluster, unit, from, subject, fields, before && maskSecrets(before)]));
+  const digests = findings.flatMap(({ edits }) => edits.map(evidence)).sort();
+  return sha256([fleet, code, ...digests].join()).slice(0, 16);
+}
+
+function clusterVanishes({ subject, action, cluster }: Edit, { fleet }: Context): Verdict | undefined {
+  if (subject.type !== 'cluster' || action !== 'deleted' || fleet.cluster(cluster).base?.retire) return undefined;
+  return {
+    code: 'guard/cluster-vanished',
+    message: 'vanishes without being retired',
+    fix: 'keep the cluster, and set `retire` to `delete` or `orphan`',
+  };
+}
+
+function clusterIsRetargeted({ subject, action, fields }: Edit): Verdict | undefined {
+  if (subject.type !== 'cluster' || action !== 'changed') return undefined;
+  const changed = ['context', 'delivery'].filter((key) => fields.some(({ path }) => path[0] === key));
+  if (changed.length === 0) return undefined;
+  return {
+    code: 'guard/context-changed',
+    message: `gets another ${changed.join(' and ')}`,
+    fix: 'make sure that the same cluster is meant, and that what delivered to it until now will not prune it',
+  };
+}
+
+function dataIsDeleted({ action, before }: Edit): Verdict | undefined {
+  if (action !== 'deleted' || !before || !isStateful(before)) return undefined;
+  return {
+    code: 'guard/data-deleted',
+    message: 'is deleted',
+    fix: `to leave it running, first merge the annotation \`${MARK.prune}: never\``,
+  };
+}
+
+function isStateful(manifest: Manifest): boolean {
+  return holdsData(manifest) || isKind(manifest, 'apps', 'StatefulSet');
+}
+
+function moveDeletes({ action, cluster, before }: Edit, { fleet }: Context): Verdict | undefined {
+  void [action, cluster, before, fleet];
+  return undefined;
+}
+
+/** Only a unit that had objects was released: a new unit has no index entry in the base either. */
+function unitIsHeld({ subject, cluster, unit = '' }: Edit, { fleet, delivered }: Context): Verdict | undefined {
+  if (subject.type !== 'unit') return undefined;
+  const { base, head } = fleet.unit({ cluster, unit });
+  if (!head?.held || base?.held || !delivered.has(unitKey({ cluster, unit }))) return undefined;
+  return {
+    code: 'guard/unit-held',
+    message: 'was released and is now held, so its objects leave the tree',
+    fix: 'run `fleetc observe --from-source`, then `fleetc synth`',
+  };
+}
+
+function immutableFieldChanges({ action, before, after }: Edit): Verdict | undefined {
+  if (action !== 'changed' || !before || !after) return undefined;
+  const { createOnly, replace } = marksOf(after);
+  const fields = createOnly || (replace && !isStateful(after)) ? [] : immutableChanges(before, after);
+  if (fields.length === 0) return undefined;
+  return {
+    code: 'guard/immutable-field',
+    message: `changes ${fields.map((field) => `\`${field}\``).join(' and ')}, which cannot be changed in place`,
+    fix: isStateful(after)
+      ? 'keep the old value, or move the data to an object with a new name'
+      : `keep the old value, rename the object, or have it recreated with \`${MARK.replace}: "true"\``,
+  };
+}
+
+/** Where a value comes from is a danger; how the Secret is labelled is not. */
+function secretReferenceChanges({ action, after, fields }: Edit): Verdict | undefined {
+  if (action !== 'changed' || !after || fields.every(({ path }) => path[0] !== 'spec')) return undefined;
+  const sources = ['data', 'dataFrom', 'secretStoreRef'];
+  const external = isKind(after, 'external-secrets.io', 'ExternalSecret');
+  if (external ? !fields.some(({ path }) => sources.includes(String(path[1]))) : !isSecretReference(after)) {
+    return undefined;
+  }
+  return {
+    code: 'guard/secret-reference-changed',
+    message: 'refers to other secret values',
+    fix: 'make sure that these clusters may have them',
+  };
+}
+
+function overTheCap(edits: readonly Edit[], cap: number): Finding[] {
+  const deletions = edits.filter(({ subject, action }) => subject.type === 'object' && action === 'deleted');
+  const over = [...groupBy(deletions, ({ cluster }) => cluster)].filter(([, lost]) => lost.length > cap);
+  const sizes = over.map(([, lost]) => lost.length);
+  const most = sizes.reduce((a, b) => Math.max(a, b), 0);
+  const amount = `${sizes.every((n) => n === most) ? '' : 'up to '}${count(most, 'object')}`;
+  return over.map(([cluster, lost]) => ({
+    code: 'guard/too-many-deletions',
+    cluster,
+    subject: CLUSTER,
+    message: `loses ${amount}, and the cap is ${cap}`,
+    fix: 'delete in smaller steps, or raise `--max-deletions`',
+    edits: lost,
+  }));
+}

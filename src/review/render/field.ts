@@ -1,0 +1,147 @@
+import { groupBy } from '../../model/collections.js';
+import { canonicalJson, getAt, isList, isObject, jsonEqual, removeAt, type Json } from '../../model/json.js';
+import { count } from '../../model/text.js';
+import { valueWithoutName } from '../cluster-name.js';
+import { isBlock, wordDelta } from '../delta.js';
+import { essence } from '../fold.js';
+import type { Field, Variant } from '../format.js';
+import type { Locate } from '../where.js';
+import { atMost, indented, note, shorten, span, type Line } from './line.js';
+import { ANY_CLUSTER, describePath, describeWhere } from './phrases.js';
+import { literal, showValues, showWords, type Shown } from './values.js';
+
+/** How much of a change is shown. */
+export interface Detail {
+  /** Of one value. */
+  readonly lines: number;
+  /** Of one line. */
+  readonly width: number;
+  /** Of the values that one field has on different clusters. */
+  readonly variants: number;
+  readonly names: number;
+}
+
+export function fieldLines(field: Field, locate: Locate, detail: Detail): readonly Line[] {
+  const { path, variants, unlike } = field;
+  const { inline, below } = showVariants(
+    variants.map((variant) => withoutIdentity(variant, field)),
+    locate,
+    detail,
+  );
+  const { before, after } = variants[0] ?? {};
+  const mark = before === undefined ? '+' : after === undefined ? '-' : '~';
+  const odd = unlike === undefined ? [] : [span(`  unlike ${count(unlike, 'other cluster')}`, 'changed')];
+  if (path.length > 0) {
+    const label = span(`${shorten(describePath(path), detail.width)}${inline.length > 0 ? '  ' : ''}`);
+    return [{ depth: 0, mark, spans: [label, ...inline, ...odd] }, ...indented(below)];
+  }
+  const lead: Line[] = inline.length + odd.length > 0 ? [{ depth: 0, mark, spans: [...inline, ...odd] }] : [];
+  return isObject(after) && inline[0]?.text === '{}' ? [] : [...lead, ...below];
+}
+
+/** The title names a whole object already, and the path names a list's item. */
+function withoutIdentity(variant: Variant, { path }: Field): Variant {
+  const last = path.at(-1);
+  const key = variant.before === undefined ? 'after' : 'before';
+  let value = variant[key];
+  if (!isObject(value) || (variant.before !== undefined && variant.after !== undefined)) return variant;
+  const identity = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+  const known = last === undefined ? identity : isObject(last) ? Object.keys(last).map((name) => [name]) : [];
+  for (const at of known) value = removeAt(value, at);
+  return { ...variant, [key]: jsonEqual(value.metadata, {}) ? removeAt(value, ['metadata']) : value };
+}
+
+function showVariants(variants: readonly Variant[], locate: Locate, detail: Detail): Shown {
+  const show = (values: Omit<Variant, 'clusters'>): Shown => {
+    const { inline, below } = showValues(values, detail.width);
+    return { inline, below: atMost(below, detail.lines) };
+  };
+  const on = ({ clusters }: Variant): string => `on ${describeWhere(locate(clusters), detail.names)}`;
+  const [first] = variants as [Variant];
+  // Compared uncut, since the difference may lie in what is cut.
+  const whole = (values: Omit<Variant, 'clusters'>): Shown => showValues(values, Infinity);
+  if (variants.length === 1 || shared(variants, whole)) return show(first);
+  if (shared(variants, (variant) => whole(generalised(variant)))) return show(generalised(first));
+
+  const summarised = Number.isFinite(detail.variants);
+  const isChange = first.before !== undefined && first.after !== undefined;
+  if (summarised && isChange && shared(variants, essence) !== undefined) {
+    if (isBlock(first.before) || isBlock(first.after)) {
+      return { ...show(first), inline: [span(`the same lines change everywhere; shown ${on(first)}`, 'quiet')] };
+    }
+    const words = variants.map(({ before, after }) => wordDelta(String(before), String(after)));
+    return { inline: showWords(words, detail.width), below: [] };
+  }
+  const side = first.before === undefined ? 'after' : 'before';
+  if (summarised && !isChange && variants.every((variant) => sameFrame(variant[side], first[side]))) {
+    return show({
+      [side]: merged(
+        variants.map((variant) => ({ ...variant, after: variant[side] })),
+        on,
+      ),
+    });
+  }
+
+  const rows = variants.slice(0, detail.variants).flatMap((variant): Line[] => {
+    const { inline, below } = show(variant);
+    const place = span(`${inline.length > 0 ? '  ' : ''}${on(variant)}`, 'quiet');
+    return [{ depth: 0, mark: ' ', spans: [...inline, place] }, ...below];
+  });
+  const rest = variants.length - detail.variants;
+  const after = isChange && !isBlock(first.after) ? shared(variants, (variant) => variant.after) : undefined;
+  const lead = after === undefined ? [] : [span(' → '), span(shorten(literal(after), detail.width), 'added')];
+  return {
+    inline: [span(lead.length > 0 ? '‹per cluster›' : 'differs per cluster', 'quiet'), ...lead],
+    below: rest > 0 ? [...rows, note(`… and ${count(rest, 'more', 'more')}`, 0)] : rows,
+  };
+}
+
+/** What `describe` gives, if it gives the same for all. */
+function shared<T>(variants: readonly Variant[], describe: (variant: Variant) => T): T | undefined {
+  const first = describe(variants[0] as Variant);
+  const text = canonicalJson(first);
+  return variants.every((variant, i) => i === 0 || canonicalJson(describe(variant)) === text) ? first : undefined;
+}
+
+function generalised({ clusters: [cluster = '', ...others], before, after }: Variant): Omit<Variant, 'clusters'> {
+  if (others.length > 0) return { before, after };
+  return {
+    before: valueWithoutName(before, cluster, ANY_CLUSTER),
+    after: valueWithoutName(after, cluster, ANY_CLUSTER),
+  };
+}
+
+/** Whether two values have the same keys, or as many items or lines. */
+function sameFrame(a: Json | undefined, b: Json | undefined): boolean {
+  if (isList(a) && isList(b)) return a.length === b.length;
+  if (isObject(a) && isObject(b)) return jsonEqual(Object.keys(a).sort(), Object.keys(b).sort());
+  return typeof a === 'string' && typeof b === 'string' && isBlock(a) && a.split('\n').length === b.split('\n').length;
+}
+
+/** One value for the `after` of all variants, with a stand-in wherever they differ. */
+function merged(variants: readonly Variant[], on: (variant: Variant) => string): Json {
+  const { after: first = null } = variants[0] as Variant;
+  if (variants.every(({ after }) => jsonEqual(after, first))) return first;
+  const part = (pick: (value: Json | undefined) => Json | undefined): Json =>
+    merged(
+      variants.map(({ clusters, after }) => ({ clusters, after: pick(after) })),
+      on,
+    );
+  if (variants.every(({ after }) => sameFrame(after, first))) {
+    if (isList(first)) return first.map((_item, i) => part((value) => getAt(value, [i])));
+    if (isObject(first))
+      return Object.fromEntries(Object.keys(first).map((key) => [key, part((value) => getAt(value, [key]))]));
+    const lines = variants.map(({ clusters, after }) => ({ clusters, after: String(after).split('\n') }));
+    return (merged(lines, on) as string[]).join('\n');
+  }
+  const general = shared(variants, (variant) => generalised(variant).after);
+  if (general !== undefined) return general;
+  const groups = [...groupBy(variants, ({ after }) => canonicalJson(after)).values()];
+  const values = groups.map((same) => ({ clusters: same.flatMap(({ clusters }) => clusters), after: same[0]?.after }));
+  values.sort((a, b) => b.clusters.length - a.clusters.length);
+  const describe = (value: Variant): string =>
+    `${shorten(literal(value.after ?? null), 60).replaceAll('"', "'")} ${on(value)}`;
+  const [common] = values as [(typeof values)[number]];
+  if (values.length > 3) return `‹${describe(common)}; ${count(values.length - 1, 'other value')}›`;
+  return `‹${values.map(describe).join('; ')}›`;
+}

@@ -1,0 +1,80 @@
+import { groupBy } from '../../model/collections.js';
+import { listSome } from '../../model/text.js';
+import type { Action, Change, FleetDiff, Where } from '../format.js';
+import { locator } from '../where.js';
+import { fieldLines, type Detail } from './field.js';
+import { indented, oneLine, shorten, span, type Line, type Mark } from './line.js';
+import { describeSubject, describeWhere, withAnyCluster } from './phrases.js';
+
+/** Everything that changes on one set of clusters. */
+export interface Section {
+  readonly heading: string;
+  readonly where: Where;
+  readonly blocks: readonly Block[];
+}
+
+/** Subjects that change in the same way, each named, and that way told once. */
+export interface Block {
+  readonly changes: readonly Change[];
+  readonly titles: readonly Line[];
+  readonly lines: readonly Line[];
+}
+
+export const BRIEF: Detail = { lines: 40, width: 200, variants: 3, names: 5 };
+export const FULL: Detail = { lines: Infinity, width: Infinity, variants: Infinity, names: Infinity };
+
+export const MARKS: Readonly<Record<Action, Mark>> = {
+  added: '+',
+  changed: '~',
+  moved: '>',
+  orphaned: '-',
+  deleted: '-',
+};
+
+/** The changes as every format for people presents them, the widest first. */
+export function outline(fleet: FleetDiff, detail: Detail): Section[] {
+  const locate = locator(new Map(Object.entries(fleet.clusters)));
+  const bySet = groupBy(fleet.changes, ({ where }) => where.clusters.join());
+  return [...bySet.values()].map((changes) => {
+    const { where } = changes[0] as Change;
+    const described = changes.map((change, i) => {
+      const lines = change.fields.flatMap((field) => fieldLines(field, locate, detail));
+      // New objects are never one block: their bodies are equal only because their names were taken out.
+      const key = change.action === 'changed' ? JSON.stringify([change.subject.type, lines]) : i;
+      return { change, lines, key };
+    });
+    const blocks = [...groupBy(described, ({ key }) => key).values()].map((same) => ({
+      changes: same.map(({ change }) => change),
+      titles: same.map(({ change }) => title(change, detail)),
+      lines: indented(same[0]?.lines ?? []),
+    }));
+    return { heading: oneLine(describeWhere(where, detail.names)), where, blocks };
+  });
+}
+
+function title(change: Change, { width }: Detail): Line {
+  const { subject, action, unit, waves } = change;
+  const rollouts = [...groupBy(waves, ({ rollout }) => rollout)].map(([rollout, same]) => {
+    const names = same.map(({ wave }) => wave);
+    return `wave${names.length > 1 ? 's' : ''} ${listSome(names, 5)} of rollout ${rollout}`;
+  });
+  const place = subject.type === 'unit' || action === 'moved' || unit === undefined ? [] : [`unit ${unit}`];
+  const notes = [...place, ...rollouts, ...(subject.file ? [withAnyCluster(subject.file, subject)] : [])];
+  const event = eventOf(change);
+  const spans = [
+    span(shorten(describeSubject(subject), width), 'strong'),
+    ...(event ? [span(` ${event}`)] : []),
+    ...(notes.length > 0 ? [span(`  ${notes.join(' · ')}`, 'quiet')] : []),
+  ];
+  return { depth: 0, mark: MARKS[action], spans };
+}
+
+/** What a mark alone would not say. */
+function eventOf({ subject, action, unit, from, fields }: Change): string | undefined {
+  if (action === 'moved') return `moves from unit ${from} to ${unit}`;
+  if (action === 'orphaned') return 'leaves the fleet and keeps running';
+  if (subject.type === 'cluster' && action !== 'changed') return `${action === 'added' ? 'joins' : 'leaves'} the fleet`;
+  const hold = subject.type === 'unit' && fields.find(({ path }) => path.length === 1 && path[0] === 'held');
+  if (!hold) return undefined;
+  return hold.variants[0]?.after === undefined ? 'is released' : 'is held';
+}

@@ -1,0 +1,64 @@
+import { Report } from '../model/diagnostic.js';
+import { getAt, type Json } from '../model/json.js';
+import type { Manifest } from '../model/manifest.js';
+import { readDocument, type DocumentText } from '../model/yaml/read.js';
+import { changedFiles, inside, mapPair, type ChangedFile } from './changed-files.js';
+import { subjectKey, subjectOf, WHOLE_FLEET, type Edit } from './edit.js';
+import { diffFields, fieldEdit } from './fields.js';
+import type { FleetPair } from './fleet-pair.js';
+import type { Action, Subject } from './format.js';
+import { METADATA_SHAPE, unequalDocuments } from './object-edits.js';
+import { sealSecrets } from './secrets.js';
+
+const WIRING_FOLDERS = ['argocd', 'flux'];
+
+/** What differs in the files that point Argo CD and Flux at the tree. */
+export function wiringEdits(fleet: FleetPair): Edit[] {
+  const files: string[] = [];
+  for (let level = inside(fleet.files, WIRING_FOLDERS); level.length > 0;) {
+    const isYaml = (path: string): boolean =>
+      /\.ya?ml$/.test(path) && !fleet.clusters.has(path.split('/').at(-1) ?? '');
+    for (const path of level.filter(isYaml)) files.push(path);
+    level = inside(
+      fleet.files,
+      level.filter((path) => !isYaml(path)),
+    );
+  }
+  const edits: Edit[] = [];
+  for (const file of changedFiles(fleet.files, files)) edits.push(...fileEdits(file, fleet));
+  return edits;
+}
+
+function fileEdits(file: ChangedFile, fleet: FleetPair): Edit[] {
+  const steps = file.path
+    .replace(/\.ya?ml$/, '')
+    .split('/')
+    .slice(1);
+  const cluster = steps.findLast((step) => fleet.clusters.has(step)) ?? WHOLE_FLEET;
+  const { base, head } = mapPair(unequalDocuments(file), (documents, side) => {
+    const values = read(documents, fleet.files[side].describe(file.path));
+    const entries = values.map((value) => ({ value, subject: wiringSubject(value, file.path) }));
+    return new Map(entries.map((entry) => [subjectKey(entry.subject), entry]));
+  });
+  return [...new Map([...base, ...head])].flatMap(([key, { subject }]): Edit[] => {
+    const [before, after] = [base.get(key)?.value, head.get(key)?.value];
+    const edit = (action: Action, fields: Edit['fields']): Edit[] => [{ cluster, subject, action, fields }];
+    if (after === undefined) return edit('deleted', []);
+    if (before === undefined) return edit('added', [fieldEdit([], undefined, after)]);
+    const fields = diffFields(before, after, METADATA_SHAPE);
+    return fields.length > 0 ? edit('changed', fields) : [];
+  });
+}
+
+function read(documents: readonly DocumentText[], file: string): Json[] {
+  const report = new Report();
+  const values = documents.flatMap((document) => readDocument(document, file, report) ?? []);
+  report.throwIfFailed();
+  return values.map(({ value }) => sealSecrets(value));
+}
+
+/** A `kustomization.yaml` has no name but its path. */
+function wiringSubject(value: Json, file: string): Subject {
+  const named = [['apiVersion'], ['kind'], ['metadata', 'name']].every((at) => typeof getAt(value, at) === 'string');
+  return named ? { ...subjectOf('wiring', value as Manifest), file } : { type: 'wiring', kind: 'File', name: file };
+}

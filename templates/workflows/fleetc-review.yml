@@ -1,0 +1,82 @@
+# Runs the guard, and keeps one comment with the diff up to date.
+#
+# This job may write comments, so it never checks out, installs or runs anything from the pull request. fleetc comes
+# from the target branch, and reads the pull request's dist/ as data, straight from Git. Keep it that way.
+name: fleetc review
+
+on:
+  pull_request_target:
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: fleetc-review-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  guard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    env:
+      PULL_REQUEST: ${{ github.event.pull_request.number }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.ref }}
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm ci --ignore-scripts
+
+      - name: Compare the merge result with the target branch
+        id: diff
+        env:
+          HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        run: |
+          git fetch --quiet --no-tags origin "refs/pull/$PULL_REQUEST/head"
+          if ! merged=$(git merge-tree --write-tree HEAD "$HEAD_SHA"); then
+            echo "::error::The pull request does not merge cleanly, so there is no result to review."
+            exit 1
+          fi
+          status=0
+          npx --no fleetc diff HEAD "$merged" --guard --format markdown > "$RUNNER_TEMP/diff.md" || status=$?
+          if [ "$status" -gt 1 ]; then exit "$status"; fi
+          npx --no fleetc diff HEAD "$merged" --format html > "$RUNNER_TEMP/diff.html" || [ $? -eq 1 ]
+          cat "$RUNNER_TEMP/diff.md" >> "$GITHUB_STEP_SUMMARY"
+          echo "guard=$status" >> "$GITHUB_OUTPUT"
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: fleetc-diff
+          path: ${{ runner.temp }}/diff.html
+
+      - name: Keep one comment up to date
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          body="$RUNNER_TEMP/diff.md"
+          # An earlier push's diff must not stand for this one.
+          if [ ! -s "$body" ]; then
+            printf '%s\n' '<!-- fleetc diff -->' '### fleetc: the diff failed' '' 'See the log of this check.' > "$body"
+          fi
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("<!-- fleetc diff -->"))) | .id'
+          ids=$(gh api --paginate "$issues/$PULL_REQUEST/comments" --jq "$ours")
+          if [ -n "$ids" ]; then
+            gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field "body=@$body"
+          else
+            gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field "body=@$body"
+          fi
+
+      - name: Stop a danger that is not approved
+        env:
+          GUARD: ${{ steps.diff.outputs.guard }}
+        run: |
+          if [ "$GUARD" != 0 ]; then
+            echo "::error::This change is dangerous. The comment says why, and how to approve it."
+            exit 1
+          fi

@@ -1,0 +1,226 @@
+import { describe, expect, test } from 'vitest';
+import { locator } from '../../src/review/where.js';
+import { describeWhere } from '../../src/review/render/phrases.js';
+import { clusters, compare, compareFiles, configMap, deployment, object, one, release } from './trees.js';
+import { text, treeFiles, work, yaml, type FleetSpec } from './trees.js';
+
+/** The text after the summary. */
+const body = (base: FleetSpec, head: FleetSpec) => text(compare(base, head)).split('\n\n').slice(1).join('\n\n');
+const env = (...names: string[]) => names.map((name) => ({ name, value: name.toLowerCase() }));
+const pod = (spec: object) => object('v1', 'Pod', 'p', { spec });
+
+describe('what counts as equal', () => {
+  const [udp, tcp] = [{ containerPort: 53, protocol: 'UDP' }, { containerPort: 53 }];
+  const uses = { name: 'B', value: '$(A)' };
+  test.each([
+    ['documents in another order', [configMap('a'), configMap('b')], [configMap('b'), configMap('a')], 0],
+    ['variables in another order', [deployment({ env: env('A', 'B') })], [deployment({ env: env('B', 'A') })], 0],
+    ['ports that share a number', [deployment({ ports: [udp, tcp] })], [deployment({ ports: [tcp, udp] })], 0],
+    [
+      'variables that refer to another',
+      [deployment({ env: [...env('A'), uses] })],
+      [deployment({ env: [uses, ...env('A')] })],
+      1,
+    ],
+    [
+      'init containers in another order',
+      [pod({ initContainers: env('A', 'B') })],
+      [pod({ initContainers: env('B', 'A') })],
+      1,
+    ],
+    ['arguments in another order', [deployment({ args: ['a', 'b'] })], [deployment({ args: ['b', 'a'] })], 1],
+    ['a number that becomes text', [configMap('a', { n: 1 })], [configMap('a', { n: '1' })], 1],
+    [
+      'the second of two variables with one name',
+      [deployment({ env: [...env('B'), uses] })],
+      [deployment({ env: env('B', 'B') })],
+      1,
+    ],
+  ])('%s', (_name, before, after, changes) => {
+    expect(compare(one(...before), one(...after)).changes).toHaveLength(changes);
+  });
+
+  test('line ends, comments and quoting are no change', () => {
+    const files = treeFiles(one(configMap('a', { k: 'v' })));
+    const path = 'clusters/paris/web/manifests.yaml';
+    const saved = `# note\n${files[path]!.replace('k: v', 'k: "v"')}`.replaceAll('\n', '\r\n');
+    expect(compareFiles(files, { ...files, [path]: saved }).changes).toEqual([]);
+  });
+
+  test('equal files, and equal documents of a changed file, are never parsed', () => {
+    const broken = '---\n{ not: [yaml\n';
+    const side = (value: string) => ({
+      ...treeFiles(one()),
+      'clusters/paris/other/manifests.yaml': broken,
+      'clusters/paris/web/manifests.yaml': yaml([configMap('a', { k: value })]) + broken,
+    });
+    expect(compareFiles(side('1'), side('2')).summary.objects.changed).toBe(1);
+    expect(() => compareFiles(treeFiles(one()), side('2'))).toThrow(/manifests.yaml:\d+: error/);
+  });
+});
+
+describe('grouping', () => {
+  test('a release to 1,000 clusters', async () => {
+    await expect(text(compare(...release()))).toMatchFileSnapshot('release.txt');
+  });
+
+  const fleet = (make: (name: string, i: number) => any) =>
+    clusters(12, (name, i) => ({ units: { web: [make(name, i)] } }));
+
+  test('a change is one, whatever else differs on each cluster', () => {
+    const side = (tag: string) =>
+      fleet((name, i) => deployment({ image: `web:${tag}`, args: [name] }, { replicas: i }));
+    expect(text(compare(side('1.4.2'), side('1.5.0')))).toBe(`shop: all 12 clusters change
+12 objects changed in unit web
+
+On all 12 clusters
+  ~ Deployment shop/web  unit web
+    ~ containers[web].image  web:1.4.2 → web:1.5.0
+`);
+  });
+
+  test('values that are all different fold, and --full lists them', () => {
+    const side = (n: number) => fleet((_name, i) => configMap('a', { id: `x${i * 7 + n}` }));
+    const result = compare(side(100), side(500));
+    expect(result.changes).toHaveLength(1);
+    expect(text(result)).toMatch(
+      /data.id {2}differs per cluster\n +x100 → x500 {2}on c0000\n.*\n.*\n +… and 9 more\n$/,
+    );
+    expect(text(result, true)).toContain('x177 → x577  on c0011');
+  });
+
+  test('the odd cluster out is found among values that all differ', () => {
+    const head = fleet((_name, i) => deployment({}, { replicas: i === 4 ? 500 : 50 }));
+    const shown = body(
+      fleet((_name, i) => deployment({}, { replicas: i })),
+      head,
+    );
+    expect(shown).toContain(
+      'On 11 clusters (all except c0004)\n  ~ Deployment shop/web  unit web\n    ~ spec.replicas  ‹per cluster› → 50',
+    );
+    expect(shown).toContain(
+      'On c0004\n  ~ Deployment shop/web  unit web\n    ~ spec.replicas  4 → 500  unlike 11 other clusters',
+    );
+  });
+
+  test('objects named after their cluster are one subject', () => {
+    const side = (v: string) => fleet((name) => configMap(`site-${name}`, { v }));
+    expect(body(side('a'), side('b'))).toBe(
+      'On all 12 clusters\n  ~ ConfigMap shop/site-‹cluster›  unit web\n    ~ data.v  a → b\n',
+    );
+  });
+
+  test('a cluster that is called as the object is does not stand out', () => {
+    const side = (image: string) =>
+      Object.fromEntries(['web', 'db', 'mq'].map((name) => [name, { units: { web: [deployment({ image })] } }]));
+    expect(compare(side('old'), side('web')).changes).toHaveLength(1);
+  });
+
+  test('a new label is one change, with or without other labels', () => {
+    const labels = (i: number, more = {}) =>
+      i % 2 ? { app: 'a', ...more } : Object.keys(more).length ? more : undefined;
+    const side = (more = {}) =>
+      fleet((_name, i) => object('v1', 'Service', 'a', { metadata: { labels: labels(i, more) } }));
+    expect(compare(side(), side({ team: 'x' })).changes).toHaveLength(1);
+  });
+
+  test('objects that change alike are named together', () => {
+    const side = (v: string) => one(configMap('a', { v }), configMap('b', { v }));
+    expect(body(side('x'), side('z'))).toBe(
+      'On paris\n  ~ ConfigMap shop/a  unit web\n  ~ ConfigMap shop/b  unit web\n    ~ data.v  x → z\n',
+    );
+  });
+
+  test('a change far into a long value or line is in sight', () => {
+    const long = (v: string) => `${'word '.repeat(200)}${v} ${'tail '.repeat(200)}`;
+    const side = (v: string) => one(configMap('a', { line: long(v), text: `first\n${long(v)}\nlast\n` }));
+    const shown = body(side('OLD'), side('NEW'));
+    expect(shown).toMatch(/data.line {2}….*\{OLD → NEW\}.*…\n/);
+    expect(shown).toMatch(/- ….* OLD .*\n +\+ ….* NEW /);
+  });
+
+  test('a last line break that comes or goes is shown', () => {
+    expect(body(one(configMap('a', { t: 'a\nb' })), one(configMap('a', { t: 'a\nb\n' })))).toMatch(/b\n +\+ \n$/);
+  });
+});
+
+describe('naming clusters', () => {
+  const labels = (i: number) => ({
+    env: ['prod', 'staging', 'dev'][i % 3]!,
+    zone: `z${i % 2}`,
+    id: `n${i}`,
+    ...(i < 4 && { gpu: `g${i}` }),
+  });
+  const all = Array.from({ length: 24 }, (_, i) => i);
+  const locate = locator(new Map(all.map((i) => [`c${i + 10}`, labels(i)])));
+  test.each<[(i: number) => boolean, string]>([
+    [() => true, 'all 24 clusters'],
+    [(i) => i % 3 === 0, '8 clusters (env=prod)'],
+    [(i) => i % 3 !== 2, '16 clusters (env!=dev)'],
+    [(i) => i % 6 === 0, '4 clusters (zone=z0,env=prod)'],
+    [(i) => i < 4, '4 clusters (gpu)'],
+    [(i) => i >= 4, '20 clusters (!gpu)'],
+    [(i) => i % 3 === 0 && i !== 9, '7 clusters (env=prod, except c19)'],
+    [(i) => i === 5 || i === 6, 'c15 and c16'],
+    [(i) => i > 5 && i < 13, '7 clusters (c16, c17, c18, c19, c20 and 2 more)'],
+  ])('%#: $1', (chosen, phrase) => {
+    expect(describeWhere(locate(all.filter(chosen).map((i) => `c${i + 10}`)))).toBe(phrase);
+  });
+});
+
+describe('the index and the wiring', () => {
+  const withIndex = (web: object, cluster = {}): FleetSpec => ({ hub: {}, paris: { ...cluster, index: { web } } });
+
+  test('order, holds, labels and references', () => {
+    const after = [
+      { cluster: 'paris', unit: 'db' },
+      { cluster: 'hub', unit: 'mq' },
+    ];
+    const secrets = [{ namespace: 'shop', name: 'db', data: { password: { key: 'db-password' } } }];
+    const base = withIndex({ held: { facts: ['the address of mq'], units: [] } });
+    expect(body(base, withIndex({ after, secrets }, { labels: { env: 'prod' } }))).toBe(`On paris
+  ~ Cluster
+    + labels.env  prod
+  ~ Unit web is released
+    + after  [db, hub/mq]
+    - held  ["the address of mq"]
+  + SecretReference shop/db  unit web
+    + spec:
+    +   data:
+    +     password:
+    +       key: db-password
+`);
+  });
+
+  test('a ManifestWork is unwrapped, and groups with the same change elsewhere', () => {
+    const side = (image: string): FleetSpec => ({
+      hub: { units: { 'web.edge': [work('edge', [deployment({ image })])] } },
+      edge: { delivery: { hub: 'hub' } },
+      paris: { units: { web: [deployment({ image })] } },
+    });
+    expect(body(side('a'), side('b'))).toBe(
+      'On edge and paris\n  ~ Deployment shop/web  unit web\n    ~ containers[web].image  a → b\n',
+    );
+  });
+
+  test('wiring of each cluster folds, and wiring of the fleet has no cluster', () => {
+    const fleet = clusters(5, () => ({}));
+    const side = (value: string) => ({
+      ...treeFiles(fleet),
+      'argocd/project.yaml': yaml([
+        object('argoproj.io/v1alpha1', 'AppProject', 'shop', { spec: { description: value } }),
+      ]),
+      ...Object.fromEntries(
+        Object.keys(fleet).map((name) => [`flux/${name}/kustomization.yaml`, `resources: [${value}]\n`]),
+      ),
+    });
+    expect(
+      text(compareFiles(side('a'), side('b')))
+        .split('\n\n')
+        .slice(1),
+    ).toEqual([
+      'On all 5 clusters\n  ~ File flux/‹cluster›/kustomization.yaml\n    ~ resources[0]  a → b',
+      'On the fleet as a whole\n  ~ AppProject shop/shop  argocd/project.yaml\n    ~ spec.description  a → b\n',
+    ]);
+  });
+});

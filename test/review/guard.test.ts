@@ -1,0 +1,125 @@
+import { describe, expect, test } from 'vitest';
+import { MARK } from '../../src/model/marks.js';
+import { clusters, compare, configMap, deployment, object, one, text, work, type FleetSpec } from './trees.js';
+
+const annotated = (manifest: any, annotations: object) => ({
+  ...manifest,
+  metadata: { ...manifest.metadata, annotations },
+});
+const claim = object('v1', 'PersistentVolumeClaim', 'data');
+const kept = annotated(claim, { [MARK.prune]: 'never' });
+const job = (image: string) =>
+  object('batch/v1', 'Job', 'migrate', { spec: { template: { spec: { containers: [{ name: 'm', image }] } } } });
+const maps = (n: number) => Array.from({ length: n }, (_, i) => configMap(`m${i}`));
+const held = { web: { held: { facts: ['an address'], units: [] } } };
+const reference = (key: string, labels = {}): FleetSpec => ({
+  paris: { index: { web: { secrets: [{ namespace: 'shop', name: 'db', labels, data: { password: { key } } }] } } },
+});
+const external = (key: string, refreshInterval = '1h') =>
+  one(
+    object('external-secrets.io/v1', 'ExternalSecret', 'db', {
+      spec: { refreshInterval, data: [{ secretKey: 'p', remoteRef: { key } }] },
+    }),
+  );
+const viaHub = (...objects: any[]): FleetSpec => ({
+  hub: { units: { 'web.edge': [work('edge', objects)] } },
+  edge: { delivery: { hub: 'hub' } },
+});
+const inUnit = (unit: string, delivery: string, manifest: any): FleetSpec => ({
+  paris: { delivery, units: { [unit]: [manifest] } },
+});
+
+describe('dangers', () => {
+  test.each<[string, FleetSpec, FleetSpec, string?]>([
+    ['a deleted Namespace', one(object('v1', 'Namespace', 'shop')), one(), 'data-deleted'],
+    [
+      'a deleted CRD',
+      one(object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'a.b.c')),
+      one(),
+      'data-deleted',
+    ],
+    ['a deleted claim', one(claim), one(), 'data-deleted'],
+    ['a deleted StatefulSet', one(object('apps/v1', 'StatefulSet', 'db')), one(), 'data-deleted'],
+    ['a claim deleted from a ManifestWork', viaHub(claim, configMap('a')), viaHub(configMap('a')), 'data-deleted'],
+    ['not a kind of the same name in another group', one(object('example.com/v1', 'StatefulSet', 'db')), one()],
+    ['not a claim marked never to be pruned', one(kept), one()],
+    ['not a claim of a cluster that is orphaned', one(claim), { paris: { retire: 'orphan' } }],
+    [
+      'a claim that Flux was never told to orphan',
+      inUnit('web', 'flux', claim),
+      { paris: { delivery: 'flux', retire: 'orphan' } },
+      'data-deleted',
+    ],
+    ['a claim of a cluster that is deleted', one(claim), { paris: { retire: 'delete' } }, 'data-deleted'],
+    ['a cluster that vanishes', { ...one(), rome: {} }, one(), 'cluster-vanished'],
+    ['not a tombstone that is removed', { ...one(), rome: { retire: 'delete' } }, one()],
+    ['a released unit that is held', one(configMap('a')), { paris: { index: held } }, 'unit-held'],
+    ['not a new unit that is held', one(), { paris: { index: held } }],
+    [
+      'a changed selector',
+      one(deployment()),
+      one(deployment({}, { selector: { matchLabels: { a: 'b' } } })),
+      'immutable-field',
+    ],
+    ['a changed Job', one(job('a')), one(job('b')), 'immutable-field'],
+    ['not a Job marked to be replaced', one(job('a')), one(annotated(job('b'), { [MARK.replace]: 'true' }))],
+    ['not a Job that is only created', one(job('a')), one(annotated(job('b'), { [MARK.createOnly]: 'true' }))],
+    ['not a new image', one(deployment()), one(deployment({ image: 'b' }))],
+    ['a changed context', one(), { paris: { context: 'rome' } }, 'context-changed'],
+    ['a changed delivery', { paris: { delivery: 'flux' } }, one(), 'context-changed'],
+    ['a changed secret reference', reference('a'), reference('b'), 'secret-reference-changed'],
+    ['not a label on a secret reference', reference('a'), reference('a', { team: 'x' })],
+    ['an ExternalSecret with another key', external('a'), external('b'), 'secret-reference-changed'],
+    ['not an ExternalSecret with another interval', external('a'), external('a', '2h')],
+    ['21 deletions', one(...maps(21)), one(), 'too-many-deletions'],
+    ['not 20 deletions', one(...maps(20)), one()],
+    [
+      'not 20 deletions on each of two clusters',
+      clusters(2, () => ({ units: { web: maps(20) } })),
+      clusters(2, () => ({})),
+    ],
+    ['not a move under direct delivery', inUnit('a', 'direct', claim), inUnit('b', 'direct', claim)],
+    ['not a move under Argo CD', inUnit('a', 'argocd', claim), inUnit('b', 'argocd', claim)],
+  ])('%s', (_name, base, head, code) => {
+    const { dangers, changes } = compare(base, head);
+    expect(changes).not.toEqual([]);
+    expect(dangers.map((danger) => danger.code)).toEqual(code ? [`guard/${code}`] : []);
+  });
+
+  test('a danger on many clusters is one, and comes before the changes', () => {
+    const side = (objects: any[]) =>
+      clusters(9, (_name, i) => ({
+        labels: { env: i < 6 ? 'prod' : 'dev' },
+        units: { web: i < 6 ? objects : [claim] },
+      }));
+    expect(text(compare(side([claim]), side([])))).toMatch(
+      /^shop: 6 of 9 clusters change \(env=prod\)\n.*\n\n1 danger\n {2}✖ PersistentVolumeClaim shop\/data is deleted\n {4}on 6 clusters \(env=prod\)\n/,
+    );
+  });
+});
+
+describe('the ID of a danger', () => {
+  const id = (base: FleetSpec, head: FleetSpec) => compare(base, head).dangers[0]!.id;
+
+  test('stays when something else changes', () => {
+    expect(id(one(claim, configMap('a')), one(deployment()))).toBe(id(one(claim), one()));
+  });
+
+  test('differs with the clusters, the object, and what happens to it', () => {
+    const ids = [
+      id(one(claim), one()),
+      id({ ...one(claim), rome: { units: { web: [claim] } } }, { ...one(), rome: {} }),
+      id(one({ ...claim, spec: { volumeName: 'other' } }), one()),
+      id(one(job('a')), one(job('b'))),
+      id(one(job('a')), one(job('c'))),
+      id(one(...maps(21)), one()),
+      id(one(...maps(22)), one(configMap('m0'))),
+    ];
+    expect(new Set(ids).size).toBe(ids.length);
+  });
+
+  test('tells nothing of a secret value', () => {
+    const secret = (value: string) => one(object('v1', 'Secret', 's', { immutable: true, stringData: { pin: value } }));
+    expect(id(secret('1111'), secret('2222'))).toBe(id(secret('3333'), secret('4444')));
+  });
+});
