@@ -1,10 +1,14 @@
-// Writes data/kinds.json from a real API server: `npx tsx scripts/generate-kinds.ts`.
+// Writes data/kinds.json and data/schemas.json from a real API server: `npx tsx scripts/generate-kinds.ts`.
 import { writeFileSync } from 'node:fs';
-import { startControlPlane, type ApiServer } from './control-plane.js';
+import { startControlPlane } from './control-plane.js';
 import { installTools } from './tools.js';
 
 interface Schema {
   $ref?: string;
+  type?: string;
+  format?: string;
+  additionalProperties?: Schema;
+  'x-kubernetes-list-type'?: string;
   items?: Schema;
   properties?: Record<string, Schema>;
   'x-kubernetes-patch-strategy'?: string;
@@ -37,9 +41,50 @@ function mergeTypes(definitions: Record<string, Schema>): Record<string, Record<
   return types;
 }
 
-function table(server: ApiServer): string {
-  const read = (path: string) => JSON.parse(server.kubectl(['get', '--raw', path]));
-  const definitions: Record<string, Schema> = read('/openapi/v2').definitions;
+/** A field's type in the notation that src/policies/checks/schema.ts reads. */
+function notation(schema: Schema, definitions: Record<string, Schema>): string {
+  const name = schema.$ref?.split('/').at(-1);
+  const target = name ? (definitions[name] as Schema) : schema;
+  if (name?.endsWith('.Quantity')) return 'quantity';
+  if (name && target.properties) return shortName(name);
+  if (target.format === 'int-or-string' || target.format === 'byte') return target.format;
+  if (target.additionalProperties) return `{}${notation(target.additionalProperties, definitions)}`;
+  if (!target.items) return target.type && target.type !== 'object' ? target.type : 'any';
+  const keys = target['x-kubernetes-list-type'] === 'set' ? ['='] : (target['x-kubernetes-list-map-keys'] ?? []);
+  return `[${keys.join()}]${notation(target.items, definitions)}`;
+}
+
+function shortName(name: string): string {
+  return name.split('.').slice(-3).join('.');
+}
+
+function schemas(definitions: Record<string, Schema>): string {
+  const roots: Record<string, string> = {};
+  const types = new Map<string, Record<string, string>>();
+  const add = (name: string): void => {
+    if (types.has(shortName(name)) || !definitions[name]?.properties) return;
+    const isRoot = definitions[name]['x-kubernetes-group-version-kind'] !== undefined;
+    const fields = Object.entries(definitions[name].properties).map(
+      ([field, schema]) => [field, isRoot && field === 'status' ? {} : schema] as const,
+    );
+    types.set(
+      shortName(name),
+      Object.fromEntries(fields.map(([field, schema]) => [field, notation(schema, definitions)])),
+    );
+    for (const [, target] of JSON.stringify(fields).matchAll(/#\/definitions\/([^"]+)/g)) add(target as string);
+  };
+  for (const [name, schema] of Object.entries(definitions)) {
+    const [only, ...others] = schema['x-kubernetes-group-version-kind'] ?? [];
+    if (!only || others.length > 0 || only.kind.endsWith('List')) continue;
+    roots[`${only.group && `${only.group}/`}${only.version} ${only.kind}`] = shortName(name);
+    add(name);
+  }
+  const rows = [...types.keys()].sort().map((name) => `"${name}":${JSON.stringify(types.get(name))}`);
+  return `{"roots":${JSON.stringify(roots, undefined, 1)},\n"types":{\n${rows.join(',\n')}\n}}\n`;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- discovery documents, used once each
+function table(definitions: Record<string, Schema>, read: (path: string) => any): string {
   const types = mergeTypes(definitions);
   const typeOf = new Map<string, string>();
   for (const [name, schema] of Object.entries(definitions)) {
@@ -70,7 +115,10 @@ async function main(): Promise<void> {
   installTools();
   const plane = await startControlPlane(['source']);
   try {
-    writeFileSync('data/kinds.json', table(plane.servers.source));
+    const read = (path: string) => JSON.parse(plane.servers.source.kubectl(['get', '--raw', path]));
+    const { definitions } = read('/openapi/v2');
+    writeFileSync('data/kinds.json', table(definitions, read));
+    writeFileSync('data/schemas.json', schemas(definitions));
   } finally {
     await plane.stop();
   }

@@ -4,15 +4,15 @@ import { ClusterChooser } from './model/choose.js';
 import type { Report } from './model/diagnostic.js';
 import type { FleetModel } from './model/fleet.js';
 import type { Lock } from './model/lock.js';
-import { distinctObjects, type Plan } from './model/plan.js';
+import type { Plan } from './model/plan.js';
 import type { OutputFile } from './model/tree-format.js';
 import { allUnits, bindingGrants, bindUnits, warnUnbound } from './policies/bind.js';
+import { checkPlan } from './policies/checks/check.js';
 import { placeGates } from './policies/gates.js';
 import { resolveFacts, type LockView } from './policies/holds.js';
 import { fleetSettings, knownKinds, resolveClusters } from './policies/inventory.js';
 import { policyGrants } from './policies/kubestellar/grants.js';
-import { checkLiteralSecrets } from './policies/literal-secrets.js';
-import { checkMarks, inheritMarks, restartOnChange } from './policies/marks.js';
+import { inheritMarks, restartOnChange } from './policies/marks.js';
 import { checkEdges, inferEdges, orderObjects } from './policies/order.js';
 import { applyOverrides } from './policies/overrides/apply.js';
 import { poolObjects } from './policies/pool.js';
@@ -67,10 +67,7 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
   plan = restartOnChange(inheritMarks(plan), report);
   plan = placeGates(inferEdges(orderObjects(plan, report)));
   checkEdges(plan, report);
-  for (const resource of distinctObjects(plan).keys()) {
-    checkMarks(resource, report);
-    if (!options.allowLiteralSecrets) checkLiteralSecrets(resource, report);
-  }
+  checkPlan(plan, { ...options, model, chooser }, report);
   plan = liftSecretReferences(plan, report);
 
   // Deliver.

@@ -1,5 +1,6 @@
 import type { ClusterModel } from '../model/fleet.js';
 import { own, type StringMap } from '../model/json.js';
+import type { Track } from '../model/shared-results.js';
 import type { Delivery } from '../model/specs/delivery.js';
 import { show, suggest } from '../model/text.js';
 
@@ -37,10 +38,12 @@ export function missingProperty({ properties }: ClusterModel, key: string): Buil
   return new BuildError(`the cluster has no property ${show(key)}`, fix);
 }
 
-export type Read = <T>(probe: (cluster: ClusterModel) => T) => T;
-
 /** Every access goes through `read`, which is how a build learns what it depends on. */
-export function viewThrough(cluster: ClusterModel, read: Read, late?: (key: string) => string): ClusterView {
+export function viewThrough(
+  cluster: ClusterModel,
+  read: Track<ClusterModel>,
+  late?: (key: string) => string,
+): ClusterView {
   const property = (key: string, fallback?: string): string => {
     const value = read(({ properties }) => own(properties, key)) ?? fallback;
     if (value === undefined) throw missingProperty(cluster, key);

@@ -13,6 +13,7 @@ export { Fleet, type FleetProps } from './fleet.js';
 export { mark, marks, type MarkProps } from './marks.js';
 export { Override, type OverrideProps } from './override.js';
 export type { BuildContext } from './recipe.js';
+export { Rule, type RuleProps } from './rule.js';
 export { SecretReference, type SecretReferenceProps } from './secret-reference.js';
 export type { Clusters } from './selection.js';
 export { Unit, type KubernetesObject, type PerCluster, type UnitProps } from './unit.js';

@@ -5,13 +5,13 @@ import { Report, type Diagnostic, type Origin } from '../model/diagnostic.js';
 import type { Source, SourceRequest } from '../model/fleet.js';
 import { jsonEqual, own } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
+import { shareResults, type Track as Tracking } from '../model/shared-results.js';
 import { messageOf } from '../model/text.js';
 import { thrownAt } from './call-site.js';
 import { buildChart, traceChart } from './chart.js';
 import { BuildError, missingProperty, viewThrough, type ClusterView } from './cluster-view.js';
 import { lateBinder, lateToken } from './late.js';
 import { toPlain } from './plain.js';
-import { SharedBuilds, type Track } from './shared-builds.js';
 
 export interface BuildContext<Facts = object> {
   readonly cluster: ClusterView;
@@ -30,6 +30,8 @@ export interface Recipe {
   readonly objects?: (context: BuildContext) => readonly unknown[];
 }
 
+type Track = Tracking<SourceRequest>;
+
 interface Build {
   readonly resources: readonly Resource[];
   readonly diagnostics: readonly Diagnostic[];
@@ -37,9 +39,9 @@ interface Build {
 
 /** The source of a TypeScript unit. Its functions run once per distinct answer to what they read. */
 export function recipeSource(recipe: Recipe): Source {
-  const builds = new SharedBuilds((request, track) => buildForMany(recipe, request, track));
+  const buildFor = shareResults((request: SourceRequest, track) => buildForMany(recipe, request, track));
   return (request) => () => {
-    const { resources, diagnostics } = builds.for(request)(request);
+    const { resources, diagnostics } = buildFor(request)(request);
     for (const diagnostic of diagnostics) request.report.add({ ...diagnostic, clusters: [request.cluster.name] });
     return resources;
   };

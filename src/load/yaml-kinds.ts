@@ -9,10 +9,12 @@ import { stringMap, text } from '../model/specs/common.js';
 import { fleetSpec } from '../model/specs/fleet.js';
 import { bindingPolicySpec, customTransformSpec } from '../model/specs/kubestellar.js';
 import { overrideSpec } from '../model/specs/override.js';
+import { ruleSpec } from '../model/specs/rule.js';
 import { isSecretReference } from '../model/specs/secret-reference.js';
 import { nearest, show, suggest } from '../model/text.js';
 import { validate } from '../model/validate.js';
 import { declare, declareSettings, draftOf, type Declaring, type Draft } from './declare.js';
+import { declareCelRule } from './rule.js';
 import { declareManagedCluster, declarePropertyMap, declareYamlCluster, isPropertyMap } from './yaml-cluster.js';
 import { declareYamlUnit, yamlUnitSpec } from './yaml-unit.js';
 
@@ -24,6 +26,7 @@ export const OWN_KINDS: Readonly<Record<string, { readonly spec: z.ZodType; read
   Cluster: { spec: clusterSpec, read: declareYamlCluster },
   Unit: { spec: yamlUnitSpec, read: declareYamlUnit },
   Binding: { spec: bindingSpec, read: (draft, { into, report }) => declare(into.bindings, bindingSpec, draft, report) },
+  Rule: { spec: ruleSpec, read: declareCelRule },
   Override: {
     spec: overrideSpec,
     read: (draft, { into, report }) => declare(into.overrides, overrideSpec, draft, report),

@@ -3,12 +3,14 @@ import type { StringMap } from './json.js';
 import type { Manifest } from './manifest.js';
 import type { Need } from './needs.js';
 import type { Resource } from './resource.js';
+import type { Track } from './shared-results.js';
 import type { BindingSpec } from './specs/binding.js';
 import type { ClusterSpec } from './specs/cluster.js';
 import type { Delivery } from './specs/delivery.js';
 import type { FleetSpec } from './specs/fleet.js';
 import type { BindingPolicySpec, CustomTransformSpec } from './specs/kubestellar.js';
 import type { OverrideSpec } from './specs/override.js';
+import type { RuleScope } from './specs/rule.js';
 import type { UnitSettings } from './specs/unit.js';
 
 /** Something the user named, in TypeScript or YAML. `origin` takes paths inside `spec`. */
@@ -62,6 +64,11 @@ export interface UnitModel extends Omit<Declared<unknown>, 'spec'> {
   readonly namespace?: string;
 }
 
+/** `check` returns what is wrong with an object, if anything. It reads the cluster through `track`. */
+export interface RuleModel extends Declared<RuleScope> {
+  readonly check: (manifest: Manifest, cluster: ClusterModel, track: Track<ClusterModel>) => string | undefined;
+}
+
 /** Everything that the sources say, in no particular order. */
 export interface Declarations {
   readonly settings: Declared<FleetSpec>[];
@@ -69,6 +76,7 @@ export interface Declarations {
   readonly units: UnitModel[];
   readonly bindings: Declared<BindingSpec>[];
   readonly overrides: Declared<OverrideSpec>[];
+  readonly rules: RuleModel[];
   readonly policies: Declared<BindingPolicySpec>[];
   readonly transforms: Declared<CustomTransformSpec>[];
   /** KubeStellar's property ConfigMaps, each named after its cluster. */
@@ -86,6 +94,7 @@ export function noDeclarations(): Declarations {
     units: [],
     bindings: [],
     overrides: [],
+    rules: [],
     policies: [],
     transforms: [],
     propertyMaps: [],

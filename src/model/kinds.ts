@@ -30,12 +30,25 @@ interface StoredShape {
 }
 
 interface StoredTable {
+  readonly kubernetes: string;
   readonly kinds: (Omit<KindInfo, 'shape'> & { readonly type?: string })[];
   readonly types: Record<string, Record<string, StoredShape>>;
 }
 
+/** A file of `data/`, which `scripts/generate-kinds.ts` writes. */
+export function readData(name: string): unknown {
+  return JSON.parse(readFileSync(join(__dirname, '../../data', name), 'utf8'));
+}
+
+const stored = once(() => readData('kinds.json') as StoredTable);
+
+/** The version of the API server that the built-in kinds were read from. */
+export function builtInVersion(): string {
+  return stored().kubernetes;
+}
+
 const builtIn = once((): ReadonlyMap<string, KindInfo> => {
-  const { kinds, types } = JSON.parse(readFileSync(join(__dirname, '../../data/kinds.json'), 'utf8')) as StoredTable;
+  const { kinds, types } = stored();
   const fields = new Map(Object.keys(types).map((type) => [type, {} as Record<string, Shape>]));
   const link = ({ keys, type }: StoredShape): Shape => ({ keys, fields: fields.get(type ?? '') });
   for (const [type, linked] of fields) {

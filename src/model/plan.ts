@@ -54,18 +54,3 @@ export function mapObjects<Unit extends PlannedUnit>(
     return objects === unit.objects ? unit : { ...unit, objects };
   });
 }
-
-/** Each distinct object of a plan, with the clusters that get it. Checks run on these, so their cost follows variety. */
-export function distinctObjects({ clusters }: Plan): Map<Resource, ClusterModel[]> {
-  const found = new Map<Resource, ClusterModel[]>();
-  for (const { cluster, units } of clusters) {
-    for (const { objects } of units) {
-      for (const resource of objects) {
-        const users = found.get(resource);
-        if (users) users.push(cluster);
-        else found.set(resource, [cluster]);
-      }
-    }
-  }
-  return found;
-}

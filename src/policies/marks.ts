@@ -9,40 +9,6 @@ import { revise, type Resource } from '../model/resource.js';
 import { sha256, show, suggest } from '../model/text.js';
 
 const CHECKSUM = `${API_GROUP}/config-checksum`;
-const FLAG = { pattern: /^(true|false)$/, fix: 'write "true" or "false"' };
-const POINTERS = String.raw`\/[^,]+(,\s*\/[^,]+)*`;
-
-const VALUES: Readonly<Record<string, { readonly pattern: RegExp; readonly fix: string }>> = {
-  [MARK.createOnly]: {
-    pattern: new RegExp(`^(true|false|${POINTERS})$`),
-    fix: 'write "true", or JSON pointers such as /spec',
-  },
-  [MARK.ignoreFields]: {
-    pattern: new RegExp(`^${POINTERS}$`),
-    fix: 'write JSON pointers such as /spec/replicas, separated by commas',
-  },
-  [MARK.prune]: { pattern: /^(never|allow)$/, fix: 'write never or allow' },
-  [MARK.replace]: FLAG,
-  [MARK.allowLiteralSecret]: FLAG,
-  [MARK.expandTemplates]: FLAG,
-  [MARK.unit]: { pattern: /^$/, fix: 'remove it: only an object in a YAML file chooses its unit' },
-};
-
-/** A misspelt "never prune" must not pass in silence. */
-export function checkMarks({ manifest, origin }: Resource, report: Report): void {
-  for (const key in manifest.metadata.annotations) {
-    if (!key.startsWith(`${API_GROUP}/`)) continue;
-    const [rule, value] = [VALUES[key], manifest.metadata.annotations[key]];
-    if (rule?.pattern.test(String(value))) continue;
-    const message = `${describeObject(manifest)}: ${rule ? `${key} cannot be ${show(value)}` : `the annotation ${key} is unknown`}`;
-    report.error(
-      'object/invalid-mark',
-      origin(['metadata', 'annotations', key]),
-      message,
-      rule?.fix ?? suggest(key, Object.values(MARK)),
-    );
-  }
-}
 
 /** Hands a unit's `createOnly` and `neverPrune` down to its objects. An object's own mark wins. */
 export function inheritMarks<Unit extends PlannedUnit>(plan: Plan<Unit>): Plan<Unit> {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { kubernetesVersion } from './cluster.js';
 import { dnsLabel, text } from './common.js';
 import { delivery } from './delivery.js';
+import { objectSelector } from './selection.js';
 
 export const customKind = z.strictObject({
   group: text,
@@ -22,6 +23,8 @@ export const fleetSpec = z.strictObject({
   kinds: z.array(customKind).optional(),
   /** Namespaces that the clusters already have. */
   namespaces: z.array(dnsLabel).optional(),
+  /** Objects that the schema checks leave alone, for a server or webhook that accepts more than its schema says. */
+  unchecked: z.array(objectSelector).optional(),
   /** The API groups that BindingPolicies see, as KubeStellar's `--api-groups`; `""` is core. Default: all. */
   policyApiGroups: z.array(z.string()).optional(),
 });

@@ -1,10 +1,10 @@
-import type { Report } from '../model/diagnostic.js';
-import { getAt, isList, isObject, type Json, type JsonObject, type Path } from '../model/json.js';
-import { isBuiltIn } from '../model/kinds.js';
-import { describeObject } from '../model/manifest.js';
-import { MARK } from '../model/marks.js';
-import type { Resource } from '../model/resource.js';
-import { isSopsEncrypted, secretValues } from '../model/secrets.js';
+import type { Report } from '../../model/diagnostic.js';
+import { getAt, isList, isObject, type Json, type JsonObject, type Path } from '../../model/json.js';
+import { isBuiltIn } from '../../model/kinds.js';
+import { describeObject } from '../../model/manifest.js';
+import { MARK } from '../../model/marks.js';
+import type { Resource } from '../../model/resource.js';
+import { isSopsEncrypted, secretValues } from '../../model/secrets.js';
 
 /** Refuses a Secret whose values would land in Git, also one that a custom resource such as a ManifestWork wraps. */
 export function checkLiteralSecrets({ manifest, origin }: Resource, report: Report): void {

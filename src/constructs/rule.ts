@@ -1,0 +1,54 @@
+import type { Construct } from 'constructs';
+import { z } from 'zod';
+import { checked, draftOf } from '../load/declare.js';
+import { declareCelRule } from '../load/rule.js';
+import type { RuleModel } from '../model/fleet.js';
+import { share } from '../model/json.js';
+import { ruleScope, type RuleScope } from '../model/specs/rule.js';
+import { messageOf } from '../model/text.js';
+import { viewThrough, type ClusterView } from './cluster-view.js';
+import { Component } from './component.js';
+import { registryOf } from './registry.js';
+import { plainSelection, type Clusters } from './selection.js';
+import type { KubernetesObject } from './unit.js';
+
+export interface RuleProps extends Readonly<Omit<RuleScope, 'clusters'>> {
+  /** @default all */
+  readonly clusters?: Clusters;
+  /** CEL that must be true, over `object` and `cluster`. Give this or `check`. */
+  readonly expression?: string;
+  /** Returns true, or false or what is wrong. */
+  readonly check?: (object: KubernetesObject, cluster: ClusterView) => boolean | string;
+}
+
+type Check = NonNullable<RuleProps['check']>;
+
+const functionRule = ruleScope.extend({
+  check: z.custom<Check>((value) => typeof value === 'function', 'give a function'),
+});
+
+/** A check of your own that objects must pass at compile time. */
+export class Rule extends Component {
+  constructor(scope: Construct, name: string, props: RuleProps) {
+    super(scope, name);
+    const registry = registryOf(this);
+    const draft = draftOf('Rule', name, { ...props, clusters: plainSelection(props?.clusters) }, this.origin);
+    if (!props?.check) {
+      declareCelRule(draft, registry);
+      return;
+    }
+    const rule = checked(functionRule, draft, registry.report);
+    if (rule) registry.into.rules.push({ ...rule, check: functionCheck(rule.spec.check) });
+  }
+}
+
+function functionCheck(check: Check): RuleModel['check'] {
+  return (manifest, cluster, track) => {
+    try {
+      const verdict = check(share(manifest), viewThrough(cluster, track));
+      return verdict === true ? undefined : typeof verdict === 'string' ? verdict : '';
+    } catch (error) {
+      return `it throws: ${messageOf(error)}`;
+    }
+  };
+}

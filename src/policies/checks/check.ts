@@ -1,0 +1,55 @@
+import { failedField, type ClusterChooser } from '../../model/choose.js';
+import { memoize } from '../../model/collections.js';
+import type { Diagnostic, Report } from '../../model/diagnostic.js';
+import type { ClusterModel, FleetModel } from '../../model/fleet.js';
+import type { Manifest } from '../../model/manifest.js';
+import type { Plan } from '../../model/plan.js';
+import type { Resource } from '../../model/resource.js';
+import { knownKinds, uniqueByName } from '../inventory.js';
+import { checkLiteralSecrets } from './literal-secrets.js';
+import { checkMarks } from './marks.js';
+import { checkObject, minorOf } from './object.js';
+import { isCustom, kindKey, presenceCheck, providedBy } from './presence.js';
+import { checkRule } from './rules.js';
+
+export interface CheckInput {
+  readonly model: FleetModel;
+  readonly chooser: ClusterChooser<ClusterModel>;
+  readonly allowLiteralSecrets?: boolean;
+}
+
+/** Every check of the finished objects. Each distinct object is examined once per Kubernetes version and CRD it meets. */
+export function checkPlan(plan: Plan, { model, chooser, allowLiteralSecrets }: CheckInput, report: Report): void {
+  const declared = knownKinds({ ...model, objects: [] }, plan.fleet);
+  const { unchecked = [] } = plan.fleet.spec;
+  const findingsFor = memoize((minor: number | undefined) =>
+    memoize((crd: Manifest | undefined) =>
+      memoize((resource: Resource): readonly Diagnostic[] => {
+        checkMarks(resource, report);
+        if (!allowLiteralSecrets) checkLiteralSecrets(resource, report);
+        return checkObject(resource, { minor, crd });
+      }),
+    ),
+  );
+  const [provisions, checkPresence] = [providedBy(), presenceCheck(plan, declared, report)];
+
+  for (const planned of plan.clusters) {
+    const { cluster, units } = planned;
+    const provided = provisions(planned);
+    const findingsBy = findingsFor(minorOf(cluster.kubernetesVersion));
+    const crdOf = (manifest: Manifest): Manifest | undefined =>
+      isCustom(manifest)
+        ? (provided.crds.get(kindKey(manifest)) ?? (declared.find(manifest) ?? plan.kinds.find(manifest))?.crd)
+        : undefined;
+    for (const { name, objects } of units) {
+      for (const resource of objects) {
+        const findings = findingsBy(crdOf(resource.manifest))(resource);
+        if (findings.length === 0 || unchecked.some((selector) => !failedField(selector, resource.manifest, name)))
+          continue;
+        for (const finding of findings) report.add({ ...finding, clusters: [cluster.name] });
+      }
+    }
+    checkPresence(planned, provided);
+  }
+  for (const rule of uniqueByName(model.rules, report)) checkRule(plan, rule, chooser, report);
+}

@@ -1,0 +1,99 @@
+import { getAt, isList, isObject, type Json, type JsonObject, type Path } from '../../model/json.js';
+import { show, suggest } from '../../model/text.js';
+import type { Schema } from './schema.js';
+
+export interface Fault {
+  readonly code: string;
+  readonly path: Path;
+  /** Follows the field's path in the message. */
+  readonly problem: string;
+  readonly fix: string;
+  /** Shown unless it could be a secret. */
+  readonly value?: Json;
+}
+
+const QUANTITY = /^[+-]?(\d+\.?\d*|\.\d*)?([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/;
+const isText = (value: Json): value is string => typeof value === 'string';
+
+const TYPES: Readonly<Record<string, { readonly fits: (value: Json) => boolean; readonly name: string }>> = {
+  string: { fits: isText, name: 'text' },
+  integer: { fits: Number.isInteger, name: 'a whole number' },
+  number: { fits: (value) => typeof value === 'number', name: 'a number' },
+  boolean: { fits: (value) => typeof value === 'boolean', name: 'true or false' },
+  object: { fits: isObject, name: 'a map' },
+  array: { fits: isList, name: 'a list' },
+  'int-or-string': { fits: (value) => isText(value) || Number.isInteger(value), name: 'a whole number or text' },
+  quantity: {
+    fits: (value) => typeof value === 'number' || (isText(value) && QUANTITY.test(value.trim())),
+    name: 'a quantity such as 500m or 128Mi',
+  },
+  byte: { fits: (value) => isText(value) && isBase64(value.replace(/[\r\n]/g, '')), name: 'base64' },
+};
+
+function isBase64(text: string): boolean {
+  return text.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(text.replace(/==?$/, ''));
+}
+
+/** Shared branches that have passed, and against what. */
+const passed = new WeakMap<object, Schema>();
+
+/** What a server-side apply would refuse for its shape. `null` fits everywhere: it asks for a field to be unset. */
+export function conform(value: Json | undefined, schema: Schema, path: (string | number)[], faults: Fault[]): void {
+  if (value === undefined || value === null) return;
+  const type = TYPES[schema.type];
+  if (!type) return;
+  if (!type.fits(value)) {
+    const fix = schema.type === 'string' && typeof value !== 'object' ? 'put it in quotes' : `write ${type.name}`;
+    faults.push({ code: 'schema/wrong-type', path: [...path], problem: `must be ${type.name}`, fix, value });
+  } else if (typeof value !== 'object') {
+    if (!schema.values || schema.values.includes(value)) return;
+    const fix = suggest(String(value), schema.values.map(String));
+    faults.push({
+      code: 'schema/wrong-value',
+      path: [...path],
+      problem: 'must be one of the listed values',
+      fix,
+      value,
+    });
+  } else if (passed.get(value) !== schema) {
+    const before = faults.length;
+    if (isList(value)) conformList(value, schema, path, faults);
+    else conformMap(value, schema, path, faults);
+    if (faults.length === before && Object.isFrozen(value)) passed.set(value, schema);
+  }
+}
+
+function conformMap(map: JsonObject, { fields, rest }: Schema, path: (string | number)[], faults: Fault[]): void {
+  for (const key in map) {
+    const schema = fields?.get(key) ?? rest;
+    path.push(key);
+    if (schema) conform(map[key], schema, path, faults);
+    else if (map[key] !== undefined)
+      faults.push({
+        code: 'schema/unknown-field',
+        path: [...path],
+        problem: 'is not a field',
+        fix: suggest(key, fields?.keys() ?? []),
+      });
+    path.pop();
+  }
+}
+
+function conformList(list: readonly Json[], { rest, keys }: Schema, path: (string | number)[], faults: Fault[]): void {
+  const seen = new Set<string>();
+  list.forEach((item, i) => {
+    path.push(i);
+    if (rest) conform(item, rest, path, faults);
+    const identity = keys?.map((key) => (key === '=' ? item : (getAt(item, [key]) ?? rest?.fields?.get(key)?.default)));
+    if (keys && identity && seen.size === seen.add(JSON.stringify(identity)).size) {
+      const shared = keys.map((key, k) => `${key === '=' ? 'value' : key} ${show(identity[k])}`).join(' and ');
+      faults.push({
+        code: 'schema/duplicate-key',
+        path: [...path],
+        problem: `repeats the ${shared} of an earlier item`,
+        fix: 'keep one of them',
+      });
+    }
+    path.pop();
+  });
+}

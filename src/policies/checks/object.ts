@@ -1,0 +1,90 @@
+import type { Diagnostic } from '../../model/diagnostic.js';
+import { formatPath, getAt, isList, type Json } from '../../model/json.js';
+import { builtInVersion, isBuiltIn } from '../../model/kinds.js';
+import { describeObject, groupOf, type Manifest } from '../../model/manifest.js';
+import type { Resource } from '../../model/resource.js';
+import { isSopsEncrypted } from '../../model/secrets.js';
+import { isSecretReference } from '../../model/specs/secret-reference.js';
+import { show, suggest } from '../../model/text.js';
+import { conform, type Fault } from './conform.js';
+import { checkNames } from './names.js';
+import { removalOf } from './removed-apis.js';
+import { anyObjectSchema, builtInSchema, builtInTypes, customSchema, type Schema } from './schema.js';
+
+/** What a verdict depends on, besides the object. */
+export interface Server {
+  /** Of Kubernetes 1.x, if the cluster states it. */
+  readonly minor?: number;
+  /** The definition of the object's kind. */
+  readonly crd?: Manifest;
+}
+
+export function minorOf(version: string | undefined): number | undefined {
+  return version === undefined ? undefined : Number(version.split('.')[1]);
+}
+
+/** What the server would refuse. Where we cannot be sure that it would, a finding is only a warning. */
+export function checkObject({ manifest, origin }: Resource, { minor, crd }: Server): Diagnostic[] {
+  const faults: Fault[] = [];
+  const schema = schemaFor(manifest, { minor, crd }, faults);
+  conform(manifest, schema ?? anyObjectSchema(), [], faults);
+  checkNames(manifest, crd !== undefined, faults);
+  return faults.map(({ code, path, problem, fix, value }): Diagnostic => {
+    const newer = !crd && (minor ?? 0) > (minorOf(builtInVersion()) as number);
+    const unsure =
+      (newer && code.startsWith('schema/unknown-')) || (code === 'schema/removed-api' && minor === undefined);
+    const secret = (manifest.kind === 'Secret' || typeof value === 'object') && path[0] !== 'metadata';
+    const shown = value === undefined || secret ? '' : `, not ${show(value)}`;
+    const message = `${describeObject(manifest)}: ${formatPath(path)} ${problem}${shown}`;
+    return { severity: unsure ? 'warning' : 'error', code, at: origin(path), message, fix };
+  });
+}
+
+function schemaFor(manifest: Manifest, { minor, crd }: Server, faults: Fault[]): Schema | undefined {
+  const { apiVersion, kind } = manifest;
+  if (isSecretReference(manifest) || (manifest.sops !== undefined && isSopsEncrypted(manifest))) return undefined;
+  const unserved = (versions: string[]): undefined =>
+    void faults.push({
+      code: 'schema/unknown-version',
+      path: ['apiVersion'],
+      problem: `must be one that serves ${kind}`,
+      fix: suggest(apiVersion, versions),
+      value: apiVersion,
+    });
+  if (crd) {
+    const versions = getAt(crd, ['spec', 'versions']);
+    const served = isList(versions) ? versions.filter((version) => getAt(version, ['served'])) : [];
+    const nameOf = (version: Json): string => `${groupOf(apiVersion)}/${getAt(version, ['name'])}`;
+    const version = served.find((each) => nameOf(each) === apiVersion);
+    return version
+      ? customSchema(getAt(version, ['schema', 'openAPIV3Schema']))
+      : served.length > 0
+        ? unserved(served.map(nameOf))
+        : undefined;
+  }
+  const schema = builtInSchema(apiVersion, kind);
+  if (schema) return schema;
+  const removal = removalOf(apiVersion, kind);
+  if (removal && (minor ?? Infinity) >= removal.minor) {
+    const problem = `${apiVersion} was removed in Kubernetes 1.${removal.minor}`;
+    faults.push({ code: 'schema/removed-api', path: ['apiVersion'], problem, fix: `use ${removal.replacement}` });
+  }
+  // A server can have alpha and beta APIs switched on, and any group with a dot can be a CRD's.
+  if (removal || /alpha|beta/.test(apiVersion) || (groupOf(apiVersion).includes('.') && !isBuiltIn(manifest)))
+    return undefined;
+  const versions = builtInTypes().filter((type) => type.kind === kind);
+  if (versions.length > 0) return unserved(versions.map((type) => type.apiVersion));
+  const kinds = builtInTypes().filter((type) => type.apiVersion === apiVersion);
+  if (kinds.length === 0) return undefined;
+  const fix = suggest(
+    kind,
+    kinds.map((type) => type.kind),
+  );
+  return void faults.push({
+    code: 'schema/unknown-kind',
+    path: ['kind'],
+    problem: `must be a kind of ${apiVersion}`,
+    fix,
+    value: kind,
+  });
+}

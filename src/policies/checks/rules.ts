@@ -1,0 +1,46 @@
+import { failedField, type ClusterChooser } from '../../model/choose.js';
+import { memoize } from '../../model/collections.js';
+import type { Report } from '../../model/diagnostic.js';
+import type { ClusterModel, RuleModel } from '../../model/fleet.js';
+import { describeObject } from '../../model/manifest.js';
+import type { Plan } from '../../model/plan.js';
+import type { Resource } from '../../model/resource.js';
+import { shareResults } from '../../model/shared-results.js';
+
+/** Runs one of the user's rules, once per distinct object and whatever the rule reads of the cluster. */
+export function checkRule(plan: Plan, rule: RuleModel, chooser: ClusterChooser<ClusterModel>, report: Report): void {
+  const {
+    target,
+    clusters = 'all',
+    severity = 'error',
+    message,
+    fix = 'change the object, or exempt it in the rule',
+    exempt = [],
+  } = rule.spec;
+  const chosen = new Set(chooser.require(clusters, rule, report));
+  const exemptions = exempt.map((each) => ({
+    target: each.target,
+    clusters: new Set(chooser.choose(each.clusters ?? 'all')),
+  }));
+  const verdictOn = memoize(({ manifest, origin }: Resource) =>
+    shareResults((cluster: ClusterModel, track) => {
+      const problem = rule.check(manifest, cluster, track);
+      if (problem === undefined) return {};
+      const reasons = [`${describeObject(manifest)} breaks ${rule.what}`, message, problem];
+      return {
+        finding: { severity, code: 'rule/broken', at: origin(), message: reasons.filter(Boolean).join(': '), fix },
+      };
+    }),
+  );
+  for (const { cluster, units } of plan.clusters.filter((planned) => chosen.has(planned.cluster))) {
+    const exempted = exemptions.filter((each) => each.clusters.has(cluster));
+    for (const { name, objects } of units.filter(({ entry }) => !entry.retire)) {
+      for (const resource of objects) {
+        if (target && failedField(target, resource.manifest, name)) continue;
+        if (exempted.some((each) => !each.target || !failedField(each.target, resource.manifest, name))) continue;
+        const { finding } = verdictOn(resource)(cluster);
+        if (finding) report.add({ ...finding, clusters: [cluster.name] });
+      }
+    }
+  }
+}

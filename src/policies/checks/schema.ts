@@ -1,0 +1,97 @@
+import { memoize, once, remember } from '../../model/collections.js';
+import { isList, isObject, own, type Json } from '../../model/json.js';
+import { readData } from '../../model/kinds.js';
+
+/** What a value may be. Built-in kinds and CRDs are both brought into this form. */
+export interface Schema {
+  /** `string`, `integer`, `number`, `boolean`, `object`, `array`, `quantity`, `int-or-string`, `byte` or `any`. */
+  readonly type: string;
+  /** An object's declared fields. */
+  readonly fields?: ReadonlyMap<string, Schema>;
+  /** An object's other fields, if it may have any, or a list's items. */
+  readonly rest?: Schema;
+  /** The fields that no two items of a list may agree on; `=` stands for the whole item. */
+  readonly keys?: readonly string[];
+  readonly values?: readonly Json[];
+  readonly default?: Json;
+}
+
+const ANY: Schema = { type: 'any' };
+const STRING: Schema = { type: 'string' };
+
+interface Stored {
+  /** By `apiVersion kind`. */
+  readonly roots: Record<string, string>;
+  /** A field's type is a scalar's name, another type's name, `{}` and the type of a map's values, or `[keys]` and that of a list's items. */
+  readonly types: Record<string, Record<string, string>>;
+}
+
+const stored = once(() => readData('schemas.json') as Stored);
+const linked = new Map<string, Schema>();
+
+function schemaOf(notation: string): Schema {
+  return remember(linked, notation, (): Schema => {
+    if (notation.startsWith('{}')) return { type: 'object', rest: schemaOf(notation.slice(2)) };
+    const [, keys, item] = /^\[(.*?)\](.*)$/.exec(notation) ?? [];
+    if (item) return { type: 'array', rest: schemaOf(item), keys: keys ? keys.split(',') : undefined };
+    const declared = stored().types[notation];
+    if (!declared) return { type: notation };
+    // Stored before its fields are linked, since a type can contain itself.
+    const fields = new Map<string, Schema>();
+    const schema = { type: 'object', fields };
+    linked.set(notation, schema);
+    for (const [name, type] of Object.entries(declared)) {
+      fields.set(name, name === 'protocol' && type === 'string' ? { ...STRING, default: 'TCP' } : schemaOf(type));
+    }
+    return schema;
+  });
+}
+
+export function builtInSchema(apiVersion: string, kind: string): Schema | undefined {
+  const name = own(stored().roots, `${apiVersion} ${kind}`);
+  return name === undefined ? undefined : schemaOf(name);
+}
+
+/** Every built-in API version and kind. */
+export function builtInTypes(): { apiVersion: string; kind: string }[] {
+  return Object.keys(stored().roots).map((root) => {
+    const [apiVersion = '', kind = ''] = root.split(' ');
+    return { apiVersion, kind };
+  });
+}
+
+function withEnvelope(schema: Schema): Schema {
+  const envelope = Object.entries({ apiVersion: STRING, kind: STRING, metadata: schemaOf('meta.v1.ObjectMeta') });
+  return {
+    ...schema,
+    type: 'object',
+    rest: schema.fields ? schema.rest : ANY,
+    fields: new Map([...(schema.fields ?? []), ...envelope]),
+  };
+}
+
+/** For a kind without a schema: only the metadata is known. */
+export const anyObjectSchema = once(() => withEnvelope(ANY));
+
+export const customSchema = memoize((openApi: Json | undefined): Schema => withEnvelope(fromOpenApi(openApi)));
+
+function fromOpenApi(schema: Json | undefined): Schema {
+  if (!isObject(schema)) return ANY;
+  if (schema['x-kubernetes-int-or-string']) return { type: 'int-or-string' };
+  const { type, properties, additionalProperties, items } = schema;
+  if (type === 'array') {
+    const keys = schema['x-kubernetes-list-type'] === 'set' ? ['='] : schema['x-kubernetes-list-map-keys'];
+    return { type, rest: fromOpenApi(items), keys: isList(keys) ? keys.map(String) : undefined };
+  }
+  if (type !== 'object') {
+    return typeof type === 'string'
+      ? { type, values: isList(schema.enum) ? schema.enum : undefined, default: schema.default }
+      : ANY;
+  }
+  const fields = isObject(properties)
+    ? new Map(Object.entries(properties).map(([name, each]) => [name, fromOpenApi(each)]))
+    : undefined;
+  const open = !fields || additionalProperties || schema['x-kubernetes-preserve-unknown-fields'];
+  const object = { type, fields, rest: open ? fromOpenApi(additionalProperties) : undefined };
+  return schema['x-kubernetes-embedded-resource'] ? withEnvelope(object) : object;
+}
