@@ -1,5 +1,6 @@
 import { Construct } from 'constructs';
 import type { z } from 'zod';
+import { readObjectsAt } from '../load/declare.js';
 import type { Origin } from '../model/diagnostic.js';
 import type { CustomKind } from '../model/specs/fleet.js';
 import { clusterSelection } from '../model/specs/selection.js';
@@ -9,6 +10,7 @@ import { callSite } from './call-site.js';
 import { viewOf, type ClusterView } from './cluster-view.js';
 import { originAbove, origins, registryOf } from './registry.js';
 import { plainSelection, type Clusters } from './selection.js';
+import type { KubernetesObject } from './unit.js';
 
 /** The base of everything in a fleet, and of libraries that declare units. Its diagnostics point at the user's line. */
 export abstract class Component extends Construct {
@@ -53,6 +55,11 @@ export abstract class Component extends Construct {
     options: { readonly hideValues?: boolean } = {},
   ): T | undefined {
     return validate(schema, props, { what: this.what, origin: this.origin, ...options }, registryOf(this).report);
+  }
+
+  /** The objects in a YAML file or folder of the fleet. Call it from the constructor, so that `load` passes them over. */
+  protected read(path: string): KubernetesObject[] {
+    return readObjectsAt(path, this.origin(), registryOf(this)).map(({ manifest }) => manifest);
   }
 
   /** `code` is `area/what-is-wrong`. Synthesis goes on, and fails at the end. */

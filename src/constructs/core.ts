@@ -2,6 +2,7 @@
 export { FleetError, type Diagnostic } from '../model/diagnostic.js';
 export type { IngressHosts, ServiceAddress } from '../model/needs.js';
 export type { Gate } from '../model/specs/gate.js';
+export type { Readout } from '../model/specs/readout.js';
 export type { SecretSource } from '../model/specs/secret-reference.js';
 export type { UnitRef } from '../model/tree-format.js';
 export { Binding, type BindingProps } from './binding.js';

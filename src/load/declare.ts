@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Origin, Report } from '../model/diagnostic.js';
+import type { Location, Origin, Report } from '../model/diagnostic.js';
 import type { Declarations, Declared, UnitModel } from '../model/fleet.js';
 import { isObject } from '../model/json.js';
 import { isCrd } from '../model/manifest.js';
+import type { Resource } from '../model/resource.js';
 import { clusterName, unitName } from '../model/specs/common.js';
 import { fleetSpec } from '../model/specs/fleet.js';
 import { clusterSelection } from '../model/specs/selection.js';
@@ -48,16 +49,21 @@ export function hasSafeName(kind: 'cluster' | 'unit', draft: Draft, report: Repo
   return validate(kind === 'cluster' ? clusterName : unitName, draft.name, subject, report) !== undefined;
 }
 
-export function declareSettings(draft: Draft, { into, report, base, claim }: Declaring): void {
+/** The objects in a file or folder that is some declaration's input. */
+export function readObjectsAt(path: string, at: Location, { report, base, claim }: Declaring): Resource[] {
+  claim(resolve(base, path));
+  const documents = listInput(resolve(base, path), at, report).files.flatMap((file) => readYamlFile(file, report));
+  return documents.flatMap(({ value, origin }) => readObjects(value, origin, report));
+}
+
+export function declareSettings(draft: Draft, declaring: Declaring): void {
+  const { into, report } = declaring;
   const settings = checked(fleetSpec, draft, report);
   if (!settings) return;
   into.settings.push(settings);
   settings.spec.crds?.forEach((path, i) => {
     const at = draft.origin(['crds', i]);
-    claim(resolve(base, path));
-    const documents = listInput(resolve(base, path), at, report).files.flatMap((file) => readYamlFile(file, report));
-    const objects = documents.flatMap(({ value, origin }) => readObjects(value, origin, report));
-    const crds = objects.filter(({ manifest }) => isCrd(manifest));
+    const crds = readObjectsAt(path, at, declaring).filter(({ manifest }) => isCrd(manifest));
     if (crds.length === 0)
       report.error('input/no-crds', at, `${show(path)} holds no CRD`, 'name a file or folder of CRDs');
     into.crds.push(...crds);

@@ -3,6 +3,7 @@ import { clusterName, dnsLabel, labels, retirement, text } from './specs/common.
 import { delivery } from './specs/delivery.js';
 import { factDemand } from './specs/fact.js';
 import { gate } from './specs/gate.js';
+import { readouts } from './specs/readout.js';
 import { secretReference } from './specs/secret-reference.js';
 
 export const TREE_VERSION = 1;
@@ -65,6 +66,7 @@ export const unitEntry = z.strictObject({
   /** Units that must be ready first, stated or inferred. */
   after: z.array(unitRef).default([]),
   readyWhen: z.array(gate).default([]),
+  shows: readouts.optional(),
   /** How long the unit may take to become ready. */
   timeoutSeconds: z.int().positive().optional(),
   /** Every fact the unit asks for, known or not. */

@@ -2,9 +2,11 @@ import { celProblem } from '../model/cel.js';
 import { remember } from '../model/collections.js';
 import type { Report } from '../model/diagnostic.js';
 import type { ClusterModel, Source, UnitModel } from '../model/fleet.js';
+import type { Path } from '../model/json.js';
 import type { Need } from '../model/needs.js';
 import type { PlannedCluster, PlannedUnit } from '../model/plan.js';
 import { durationSeconds } from '../model/specs/common.js';
+import { variableOf } from '../model/specs/readout.js';
 import type { UnitSettings } from '../model/specs/unit.js';
 import { show } from '../model/text.js';
 import type { UnitEntry } from '../model/tree-format.js';
@@ -32,7 +34,7 @@ export function schedule(
     cluster,
     units: boundTo(cluster).map(({ unit, bindings, whole, objects }): ScheduledUnit => {
       const { settings, needs } = unit.on(cluster, report);
-      remember(checked, settings, () => checkGates(unit, settings, report));
+      remember(checked, settings, () => checkExpressions(unit, settings, report));
       const sources = whole ? unit.sources : NONE;
       const entry = entryOf(settings, cluster);
       if (sources.length + objects.length + entry.readyWhen.length + entry.after.length === 0 && !entry.retire) {
@@ -45,32 +47,33 @@ export function schedule(
   }));
 }
 
-function entryOf({ after, readyWhen, timeout, retire }: UnitSettings, cluster: ClusterModel): UnitEntry {
+function entryOf({ after, readyWhen, shows, timeout, retire }: UnitSettings, cluster: ClusterModel): UnitEntry {
   // Where the unit and its cluster disagree, the choice that deletes nothing wins.
   const leaving = [retire, cluster.spec.retire].includes('orphan') ? 'orphan' : (retire ?? cluster.spec.retire);
-  if (!after && !readyWhen && !timeout && !leaving) return PLAIN_ENTRY;
+  if (!after && !readyWhen && !shows && !timeout && !leaving) return PLAIN_ENTRY;
   return {
     ...PLAIN_ENTRY,
     after: (after ?? NONE).map((edge) => (typeof edge === 'string' ? { cluster: cluster.name, unit: edge } : edge)),
     readyWhen: readyWhen ?? NONE,
+    shows,
     timeoutSeconds: timeout ? Math.max(1, durationSeconds(timeout)) : undefined,
     retire: leaving,
   };
 }
 
-function checkGates({ what, origin }: UnitModel, { readyWhen = NONE }: UnitSettings, report: Report): true {
-  readyWhen.forEach((gate, i) => {
-    for (const field of ['expression', 'failure'] as const) {
-      const problem = gate[field] && celProblem(gate[field]);
-      if (!problem) continue;
-      const fix = 'write CEL over the variable "object", as in object.status.phase == "Ready"';
-      report.error(
-        'cel/invalid',
-        origin(['readyWhen', i, field]),
-        `${what}: ${show(gate[field])} is not valid: ${problem}`,
-        fix,
-      );
-    }
+function checkExpressions({ what, origin }: UnitModel, settings: UnitSettings, report: Report): true {
+  const check = (path: Path, source: string | undefined, variable: string): void => {
+    const problem = source && celProblem(source, [variable]);
+    if (!problem) return;
+    const example = variable === 'object' ? 'object.status.phase == "Ready"' : 'size(objects)';
+    const fix = `write CEL over the variable "${variable}", as in ${example}`;
+    report.error('cel/invalid', origin(path), `${what}: ${show(source)} is not valid: ${problem}`, fix);
+  };
+  settings.readyWhen?.forEach((gate, i) => {
+    for (const field of ['expression', 'failure'] as const) check(['readyWhen', i, field], gate[field], 'object');
   });
+  for (const [name, readout] of Object.entries(settings.shows ?? {})) {
+    check(['shows', name, 'expression'], readout.expression, variableOf(readout));
+  }
   return true;
 }

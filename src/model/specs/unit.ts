@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { clusterName, dnsLabel, duration, retirement, unitName } from './common.js';
 import { gate } from './gate.js';
+import { readouts } from './readout.js';
 
 const dependency = z.union(
   [unitName, z.strictObject({ unit: unitName, cluster: clusterName })],
@@ -15,6 +16,8 @@ export const unitSettings = z.strictObject({
   after: z.array(dependency).optional(),
   /** Conditions on live objects, beyond the readiness of its own. */
   readyWhen: z.array(gate).optional(),
+  /** Live values that `fleetc status` prints beside the unit, by name. */
+  shows: readouts.optional(),
   /** How long it may take to become ready. Default: the delivery's. */
   timeout: duration.optional(),
   /** Marks every object as create-only. */
