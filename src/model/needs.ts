@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Json } from './json.js';
-import type { FactDemand, FactQuery } from './specs/fact.js';
+import { host, type FactDemand, type FactQuery } from './specs/fact.js';
 
 /** Looks a fact up in the lock and checks its type. Nothing comes back while it is unknown. */
 export type ReadFact = <T>(demand: FactDemand, type: z.ZodType<T>) => { readonly value: T } | undefined;
@@ -11,7 +11,7 @@ export type Need<T = unknown> = (read: ReadFact) => { readonly value: T } | unde
 export const serviceAddress = z.strictObject({
   type: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']),
   /** A name or an IP address, without brackets. */
-  host: z.string().min(1),
+  host,
   port: z.int().min(1).max(65535),
 });
 
@@ -21,7 +21,7 @@ export interface ServiceAddress extends z.infer<typeof serviceAddress> {
 }
 
 export const ingressHosts = z.strictObject({
-  hosts: z.array(z.string()),
+  hosts: z.array(z.string().min(1)),
   addresses: z.array(z.string().min(1)),
   tls: z.boolean(),
 });
@@ -33,8 +33,8 @@ export function ask<T>(query: FactQuery, type: z.ZodType<T>): Need<T> {
 
 export function askAddress(query: Extract<FactQuery, { type: 'serviceAddress' }>): Need<ServiceAddress> {
   return mapNeed(ask(query, serviceAddress), (address) => {
-    const host = address.host.includes(':') ? `[${address.host}]` : address.host;
-    return { ...address, authority: `${host}:${address.port}` };
+    const inUrl = address.host.includes(':') ? `[${address.host}]` : address.host;
+    return { ...address, authority: `${inUrl}:${address.port}` };
   });
 }
 

@@ -1,5 +1,14 @@
+import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { clusterName, jsonObject, labels, objectRefShape, text, unitName } from './common.js';
+
+/** `None` is what a headless Service has for an address. */
+export const host = z
+  .string()
+  .refine(
+    (value) => isIPv6(value) || (/^\w[\w.-]*$/.test(value) && value !== 'None'),
+    'give a host name or an IP address, without brackets or a port',
+  );
 
 /** How a Service becomes `{ type, host, port }`. */
 export const addressOptions = z.strictObject({
@@ -13,10 +22,14 @@ export const addressOptions = z.strictObject({
   clusterIP: z.boolean().optional(),
   /** The kinds of node address to try, in order. Default: ExternalIP, then InternalIP. */
   nodeAddressTypes: z.array(z.enum(['ExternalDNS', 'ExternalIP', 'InternalDNS', 'InternalIP', 'Hostname'])).optional(),
+  /** Of a node's InternalIP addresses, take the last. Default: false, the first. */
+  lastInternalIP: z.boolean().optional(),
+  /** Use the API server's host where nodes may not be listed. Default: false. */
+  apiServerFallback: z.boolean().optional(),
   /** Nodes with any of these labels are passed over. */
   skipNodes: labels.optional(),
   /** Use this host in place of the observed one. */
-  fixedHost: text.optional(),
+  fixedHost: host.optional(),
   /** Use this port in place of the observed one. */
   fixedPort: z.int().min(1).max(65535).optional(),
 });
@@ -24,6 +37,8 @@ export type AddressOptions = z.infer<typeof addressOptions>;
 
 /** With `labels`, the object is found by a list: some aggregated APIs serve several objects under one name. */
 export const factObject = z.strictObject({ ...objectRefShape, labels: labels.optional() });
+
+export type FactObject = z.infer<typeof factObject>;
 
 const source = { cluster: clusterName, object: factObject };
 

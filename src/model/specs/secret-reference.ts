@@ -22,6 +22,9 @@ export const secretSource = z.union(
 );
 export type SecretSource = z.infer<typeof secretSource>;
 
+/** The key that `registry` fills. */
+export const REGISTRY_KEY = '.dockerconfigjson';
+
 export const secretReferenceShape = {
   /** Default: `Opaque`, or `kubernetes.io/dockerconfigjson` with `registry`. */
   type: text.optional(),
@@ -48,4 +51,8 @@ export function isSecretReference({ apiVersion, kind }: Pick<Manifest, 'apiVersi
 
 export function secretRefOf({ namespace, name }: SecretReference): ObjectRef {
   return { apiVersion: 'v1', kind: 'Secret', namespace, name };
+}
+
+export function secretTypeOf({ type, registry }: SecretReference): string {
+  return type ?? (registry ? 'kubernetes.io/dockerconfigjson' : 'Opaque');
 }

@@ -1,0 +1,56 @@
+import { statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { FleetError } from '../../model/diagnostic.js';
+import { show, suggest } from '../../model/text.js';
+import { diskFiles } from '../../store/files.js';
+import { openDist, treesIn, type Tree } from '../../store/tree.js';
+import { asksOf } from './asks.js';
+
+/** A fleet's tree, and the folder that holds its lock. */
+export interface LocatedFleet {
+  readonly tree: Tree;
+  readonly directory: string;
+}
+
+interface Places {
+  readonly dist?: string;
+  readonly directories?: readonly string[];
+  readonly fleet?: string;
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** Pairs trees with source folders by name. The tree has no say in where a lock is written. */
+export function locateFleets({ dist = 'dist', directories = [], fleet }: Places): LocatedFleet[] {
+  const trees = openDist(dist);
+  const home = (tree: Tree): string => join('fleets', tree.fleet);
+  if (directories.length === 0) {
+    return trees.flatMap((tree) => {
+      if (isFolder(home(tree))) return [{ tree, directory: resolve(home(tree)) }];
+      if (fleet === undefined ? asksOf(tree).size === 0 : fleet !== tree.fleet) return [];
+      const fix = `name its folder: fleetc observe FOLDER --fleet ${tree.fleet}`;
+      throw new FleetError(`the sources of the fleet ${show(tree.fleet)} are not in ${home(tree)}; ${fix}`);
+    });
+  }
+  return directories.map((given) => {
+    if (!isFolder(given) || treesIn(diskFiles(given)).length > 0) {
+      throw new FleetError(
+        `${given} is not the source folder of a fleet; name one such as fleets/shop, and the output with --out`,
+      );
+    }
+    const directory = resolve(given);
+    const name = fleet !== undefined && directories.length === 1 ? fleet : basename(directory);
+    const [only, ...others] = trees;
+    const unambiguous =
+      fleet === undefined && only && others.length + directories.length === 1 && !isFolder(home(only));
+    const tree = trees.find((each) => each.fleet === name) ?? (unambiguous ? only : undefined);
+    if (tree) return { tree, directory };
+    const fix = suggest(
+      name,
+      trees.map((each) => each.fleet),
+    );
+    throw new FleetError(`${dist} has no fleet ${show(name)}; run \`fleetc synth\`, or name it with --fleet: ${fix}`);
+  });
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { memoize, once } from '../../model/collections.js';
+import { FleetError } from '../../model/diagnostic.js';
+import { canonicalJson, formatPath, type Path } from '../../model/json.js';
+import { anyValue, ingressHosts, serviceAddress } from '../../model/needs.js';
+import type { FactQuery } from '../../model/specs/fact.js';
+import { show } from '../../model/text.js';
+import type { Site } from '../scene.js';
+import type { Grants } from '../secrets/grants.js';
+import { addressOf, hostsOf } from './address.js';
+import { fieldOf } from './field.js';
+import type { Observation } from './observation.js';
+import { readerOf } from './reader.js';
+import { readyOf } from './ready.js';
+
+/** Answers queries about one cluster. */
+export function lookAt(site: Site, grants: Grants): (query: FactQuery) => Promise<Observation> {
+  const reader = once(() => readerOf(site));
+  return async (query) => {
+    if (query.type === 'ready') return readyOf(site, query.unit);
+    const object = await reader().object(query.object);
+    if (!object) return { absent: 'the object does not exist', noObject: true };
+    if (query.type === 'serviceAddress') return addressOf(object, query.options, reader());
+    if (query.type === 'ingressHosts') return hostsOf(object);
+    return fieldOf(object, query.expression, { grants, context: site.tree.cluster(site.cluster).context });
+  };
+}
+
+const fromSchema = memoize((schema: string) => z.fromJSONSchema(JSON.parse(schema) as z.core.JSONSchema.JSONSchema));
+
+function typeOf(query: FactQuery): z.ZodType {
+  if (query.type === 'field') return query.schema ? fromSchema(canonicalJson(query.schema)) : anyValue;
+  return { serviceAddress, ingressHosts, ready: z.literal(true) }[query.type];
+}
+
+/** Throws unless the value has the type that the query states. Null means "not yet", unless that type allows it. */
+export function checkType(seen: Observation, query: FactQuery): Observation {
+  if (!('value' in seen)) return seen;
+  const type = typeOf(query);
+  const issue = type.safeParse(seen.value).error?.issues[0];
+  if (seen.value === null && (issue || type === anyValue)) return { absent: 'the expression gives null' };
+  if (!issue) return seen;
+  const where = issue.path.length > 0 ? ` at ${formatPath(issue.path as Path)}` : '';
+  throw new FleetError(`${show(seen.value)} has the wrong type${where}: ${issue.message}`);
+}
