@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import type { Files } from '../store/files.js';
-import { hasBlobId } from '../store/git.js';
+import { hasBlobId, hasTreeId, parentOf } from '../store/git.js';
 
 export interface Pair<T> {
   readonly base: T;
@@ -30,9 +31,10 @@ export function inside(sides: Pair<Files>, folders: readonly string[]): string[]
 /** Those of `paths` whose bytes differ, with both texts. */
 export function* changedFiles(sides: Pair<Files>, paths: readonly string[]): Generator<ChangedFile> {
   for (let start = 0; start < paths.length; start += BATCH) {
-    const batch = paths.slice(start, start + BATCH);
-    mapPair(sides, (files) => files.prefetch?.(batch.map((path) => path.slice(0, path.lastIndexOf('/')))));
-    const suspects = batch.filter((path) => !knownEqual(sides, path) && !equalToBlob(sides, path));
+    // A unit's folder holds one file, so most are settled by the folder's id.
+    const batch = paths.slice(start, start + BATCH).filter((path) => !hashesEqual(sides, path, 'folder'));
+    mapPair(sides, (files) => files.prefetch?.(batch.map(parentOf)));
+    const suspects = batch.filter((path) => !knownEqual(sides, path) && !hashesEqual(sides, path, 'file'));
     mapPair(sides, (files) => files.prefetch?.(suspects));
     for (const path of suspects) {
       const texts = mapPair(sides, (files) => files.read(path));
@@ -45,9 +47,11 @@ function knownEqual({ base, head }: Pair<Files>, path: string): boolean {
   return base.id !== undefined && head.id !== undefined && base.id(path) === head.id(path);
 }
 
-/** With one side in Git and one on disk, the file is hashed and the blob is left unread. */
-function equalToBlob({ base, head }: Pair<Files>, path: string): boolean {
+/** With one side in Git and one on disk, the file is hashed, and Git's copy of it is left unread. */
+function hashesEqual({ base, head }: Pair<Files>, path: string, level: 'folder' | 'file'): boolean {
   const [git, disk] = base.id ? [base, head] : [head, base];
-  const id = disk.id ? undefined : git.id?.(path);
-  return id !== undefined && hasBlobId(disk.read(path) ?? '', id);
+  const id = disk.id ? undefined : git.id?.(level === 'file' ? path : parentOf(path));
+  const text = id && disk.read(path);
+  if (id === undefined || text === undefined) return false;
+  return level === 'file' ? hasBlobId(text, id) : hasTreeId(posix.basename(path), text, id);
 }

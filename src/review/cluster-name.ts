@@ -4,8 +4,8 @@ import { CLUSTER_NAME, type Subject } from './format.js';
 /** The text with `{cluster}` wherever the cluster's name stands as a whole word. */
 export function withoutName(text: string, cluster: string, standIn = CLUSTER_NAME): string {
   if (cluster === '' || !text.includes(cluster) || text.includes(standIn)) return text;
-  const word = new RegExp(`(?<![A-Za-z0-9])${cluster.replace(/[^\w-]/g, '\\$&')}(?![A-Za-z0-9])`, 'g');
-  return text.replace(word, standIn);
+  const joins = (at: number): boolean => /[A-Za-z0-9]/.test(text[at] ?? '');
+  return text.replaceAll(cluster, (name, at: number) => (joins(at - 1) || joins(at + name.length) ? name : standIn));
 }
 
 export function valueWithoutName(value: Json | undefined, cluster: string, standIn: string): Json | undefined {

@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff';
+import { diffArrays } from 'diff/lib/diff/array.js';
 import { isList, isObject, type Json } from '../model/json.js';
 import { writeYaml } from '../model/yaml/write.js';
 

@@ -1,5 +1,5 @@
 import { groupBy, remember } from '../model/collections.js';
-import { canonicalJson, compareText, isList, isObject, type Json } from '../model/json.js';
+import { compareText, isList, isObject, type Json } from '../model/json.js';
 import { withoutName } from './cluster-name.js';
 import { isBlock, lineDelta, wordDelta } from './delta.js';
 import type { FieldEdit } from './edit.js';
@@ -13,14 +13,14 @@ const ODD_RATIO = 4;
 /** What can make two changes to a field alike, from the closest likeness to the loosest. */
 const LIKENESSES: readonly ((variant: Variant) => string)[] = [
   essence,
-  ({ after }) => canonicalJson(after ?? null),
-  ({ before, after }) => canonicalJson([outline(before), outline(after)]),
+  ({ after }) => JSON.stringify(after ?? null),
+  ({ before, after }) => JSON.stringify([outline(before), outline(after)]),
 ];
 
 /** Sorts what happens to one field on many clusters into groups that each read as one change. */
 export function foldField(edits: readonly (readonly [cluster: string, edit: FieldEdit])[]): Field[] {
   const texts = new Map<FieldEdit, string>();
-  const equal = groupBy(edits, ([, edit]) => remember(texts, edit, () => canonicalJson(edit)));
+  const equal = groupBy(edits, ([, edit]) => remember(texts, edit, () => JSON.stringify(edit)));
   const variants = [...equal.values()].map((same): Variant => {
     const { path, ...values } = same[0]?.[1] as FieldEdit;
     return { clusters: same.map(([cluster]) => cluster).sort(), ...values };
@@ -59,12 +59,12 @@ function alike(variants: readonly Variant[], likeness: (variant: Variant) => str
 
 /** The words or lines that change, without those around them. */
 export function essence({ before, after }: Variant): string {
-  if (before === undefined || after === undefined) return canonicalJson(before ?? after ?? null);
+  if (before === undefined || after === undefined) return JSON.stringify(before ?? after ?? null);
   if (isBlock(before) || isBlock(after)) {
     const changed = lineDelta(before, after).filter(({ mark }) => mark !== ' ');
     return changed.map(({ mark, text }) => mark + text).join('\n');
   }
-  if (typeof before !== 'string' || typeof after !== 'string') return canonicalJson([before, after]);
+  if (typeof before !== 'string' || typeof after !== 'string') return JSON.stringify([before, after]);
   const words = wordDelta(before, after);
   return `${words.before}\n${words.after}`;
 }

@@ -106,7 +106,7 @@ export interface Danger {
   readonly id: string;
   readonly code: DangerCode;
   readonly subject: Subject;
-  /** Completes a sentence that the subject begins. It holds no text from manifests. */
+  /** Completes a sentence that the subject begins. It holds no text from manifests; code is in backticks. */
   readonly message: string;
   readonly fix: string;
   readonly where: Where;

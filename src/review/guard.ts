@@ -2,10 +2,11 @@ import { groupBy } from '../model/collections.js';
 import { canonicalJson, compareText } from '../model/json.js';
 import { holdsData, isKind, type Manifest } from '../model/manifest.js';
 import { MARK, marksOf } from '../model/marks.js';
+import { isUnsafeMove, SAFE_MOVE_STEPS } from '../model/moves.js';
 import { isSecretReference } from '../model/specs/secret-reference.js';
 import { count, sha256 } from '../model/text.js';
 import { unitKey } from '../model/tree-format.js';
-import { CLUSTER, subjectKey, type Edit } from './edit.js';
+import { CLUSTER, subjectKey, unitSubject, type Edit } from './edit.js';
 import type { FleetPair } from './fleet-pair.js';
 import type { Danger, DangerCode, Subject } from './format.js';
 import { bySubject } from './group.js';
@@ -34,12 +35,11 @@ interface Context {
   readonly delivered: ReadonlySet<string>;
 }
 
-/** In the order of their gravity, which is the order they are shown in. */
+/** The dangers that one edit shows, in the order in which they are listed. */
 const RULES: readonly ((edit: Edit, context: Context) => Verdict | undefined)[] = [
   clusterVanishes,
   clusterIsRetargeted,
   dataIsDeleted,
-  moveDeletes,
   unitIsHeld,
   immutableFieldChanges,
   secretReferenceChanges,
@@ -60,7 +60,7 @@ export function findDangers(edits: readonly Edit[], fleet: FleetPair, options: G
       return verdict ? [{ ...verdict, cluster: edit.cluster, subject: edit.subject, edits: [edit] }] : [];
     }),
   );
-  return [...byRule, overTheCap(edits, options.maxDeletions)].flatMap((findings) => {
+  return [...byRule, unsafeMoves(edits, fleet), overTheCap(edits, options.maxDeletions)].flatMap((findings) => {
     const groups = bySubject(findings, ({ message }) => message);
     groups.sort((a, b) => compareText(subjectKey(a.subject), subjectKey(b.subject)));
     return groups.map(({ subject, items }) => {
@@ -112,11 +112,6 @@ function isStateful(manifest: Manifest): boolean {
   return holdsData(manifest) || isKind(manifest, 'apps', 'StatefulSet');
 }
 
-function moveDeletes({ action, cluster, before }: Edit, { fleet }: Context): Verdict | undefined {
-  void [action, cluster, before, fleet];
-  return undefined;
-}
-
 /** Only a unit that had objects was released: a new unit has no index entry in the base either. */
 function unitIsHeld({ subject, cluster, unit = '' }: Edit, { fleet, delivered }: Context): Verdict | undefined {
   if (subject.type !== 'unit') return undefined;
@@ -156,6 +151,31 @@ function secretReferenceChanges({ action, after, fields }: Edit): Verdict | unde
     message: 'refers to other secret values',
     fix: 'make sure that these clusters may have them',
   };
+}
+
+/** One finding for all that go from one unit to another, so that a renamed unit takes one approval. */
+function unsafeMoves(edits: readonly Edit[], fleet: FleetPair): Finding[] {
+  const moves = edits.filter(({ action, subject, cluster, unit = '', from = '', before }) => {
+    const { base, head } = fleet.cluster(cluster);
+    if (action !== 'moved' || subject.type !== 'object' || !before || !base || !head) return false;
+    // A reference is not delivered itself: the ExternalSecret made from it is.
+    if (isSecretReference(before)) return false;
+    const orphaned = (fleet.unit({ cluster, unit: from }).base?.retire ?? base.retire) === 'orphan';
+    const earlier = { unit: from, delivery: base.delivery, manifest: before, orphaned };
+    return isUnsafeMove(earlier, { unit, delivery: head.delivery });
+  });
+  return [...groupBy(moves, ({ cluster, from, unit }) => `${cluster} ${from} ${unit}`).values()].map((same) => {
+    const { cluster, subject, from = '', unit } = same[0] as Edit;
+    const what = same.length === 1 ? 'moves' : `hands ${count(same.length, 'object')}`;
+    return {
+      code: 'guard/move-deletes',
+      cluster,
+      subject: same.length === 1 ? subject : unitSubject(from),
+      message: `${what} to unit \`${unit}\`, and ${same.length === 1 ? 'it' : 'they'} can be deleted on the way`,
+      fix: SAFE_MOVE_STEPS,
+      edits: same,
+    };
+  });
 }
 
 function overTheCap(edits: readonly Edit[], cap: number): Finding[] {

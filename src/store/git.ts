@@ -111,11 +111,22 @@ export class GitRevision {
 
 /** Whether Git would give this text that id: a file on disk is compared with a blob without reading the blob. */
 export function hasBlobId(text: string, id: string): boolean {
-  const hash = createHash(id.length === 40 ? 'sha1' : 'sha256');
-  return hash.update(`blob ${Buffer.byteLength(text)}\0${text}`).digest('hex') === id;
+  return objectId('blob', Buffer.from(text), id).toString('hex') === id;
 }
 
-function parentOf(path: string): string {
+/** The same for a folder that holds nothing but this file. */
+export function hasTreeId(name: string, text: string, id: string): boolean {
+  const tree = Buffer.concat([Buffer.from(`100644 ${name}\0`), objectId('blob', Buffer.from(text), id)]);
+  return objectId('tree', tree, id).toString('hex') === id;
+}
+
+/** By the same algorithm as the id `like`. */
+function objectId(type: string, content: Buffer, like: string): Buffer {
+  const hash = createHash(like.length === 40 ? 'sha1' : 'sha256');
+  return hash.update(`${type} ${content.length}\0`).update(content).digest();
+}
+
+export function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 

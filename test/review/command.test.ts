@@ -51,6 +51,7 @@ describe('sides', () => {
         join(root, '.git/objects', git(root, 'rev-parse', `HEAD~:dist/shop/clusters/${path}`).replace(/^../, '$&/')),
       );
     lose('paris/db/manifests.yaml');
+    lose('rome/web');
     expect(diff({ base: 'HEAD~', cwd: root }).fleets[0]!.changes).toHaveLength(1);
     lose('rome');
     expect(diff({ base: 'HEAD~', head: 'HEAD', cwd: root }).fleets[0]!.changes).toHaveLength(1);

@@ -50,6 +50,7 @@ describe('dangers', () => {
       { paris: { delivery: 'flux', retire: 'orphan' } },
       'data-deleted',
     ],
+    ['not a claim whose orphaning has shipped', { paris: { delivery: 'flux', retire: 'orphan', units: { web: [claim] } } }, {}],
     ['a claim of a cluster that is deleted', one(claim), { paris: { retire: 'delete' } }, 'data-deleted'],
     ['a cluster that vanishes', { ...one(), rome: {} }, one(), 'cluster-vanished'],
     ['not a tombstone that is removed', { ...one(), rome: { retire: 'delete' } }, one()],
@@ -78,8 +79,12 @@ describe('dangers', () => {
       clusters(2, () => ({ units: { web: maps(20) } })),
       clusters(2, () => ({})),
     ],
-    ['not a move under direct delivery', inUnit('a', 'direct', claim), inUnit('b', 'direct', claim)],
-    ['not a move under Argo CD', inUnit('a', 'argocd', claim), inUnit('b', 'argocd', claim)],
+    ['a move under Flux', inUnit('a', 'flux', deployment()), inUnit('b', 'flux', deployment()), 'move-deletes'],
+    ['a move with its mark in the same commit', inUnit('a', 'flux', deployment()), inUnit('b', 'flux', annotated(deployment(), { [MARK.prune]: 'never' })), 'move-deletes'],
+    ['not a move whose mark has shipped', inUnit('a', 'flux', annotated(deployment(), { [MARK.prune]: 'never' })), inUnit('b', 'flux', deployment())],
+    ['a renamed unit behind a hub, once', viaHub(...maps(3)), { ...viaHub(), hub: { units: { 'shop.edge': [work('edge', maps(3))] } } }, 'move-deletes'],
+    ['not a move under direct delivery', inUnit('a', 'direct', deployment()), inUnit('b', 'direct', deployment())],
+    ['not a move under Argo CD', inUnit('a', 'argocd', deployment()), inUnit('b', 'argocd', deployment())],
   ])('%s', (_name, base, head, code) => {
     const { dangers, changes } = compare(base, head);
     expect(changes).not.toEqual([]);
