@@ -5,6 +5,7 @@ import { anySignal, Connections } from './kube/connections.js';
 import type { ApplyOptions } from './options.js';
 import { UnitOrder } from './order.js';
 import { preview } from './preview.js';
+import { ReportPool } from './report/collect.js';
 import type { ApplyResult, ClusterApplied } from './results.js';
 import { selectClusters } from './select.js';
 
@@ -15,8 +16,9 @@ const CLEANUP_MS = 8000;
  * already written. It throws only for a tree, selection or kubeconfig that cannot be used at all.
  */
 export async function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
+  const pool = new ReportPool();
   const fleets = selectClusters(openDist(options.dist ?? 'dist'), options).map(({ tree, clusters }) => {
-    const runs = clusters.map((cluster) => new ClusterRun(tree, cluster, options));
+    const runs = clusters.map((cluster) => new ClusterRun(tree, cluster, options, pool));
     return {
       tree,
       runs,

@@ -1,58 +1,15 @@
-import { applyRank } from '../model/apply-order.js';
 import { FleetError } from '../model/diagnostic.js';
-import { compareText } from '../model/json.js';
-import { describeObject, idOfRef, type ObjectId, type ObjectRef } from '../model/manifest.js';
-import { listSome, messageOf } from '../model/text.js';
+import { describeObject, idOfRef, type ObjectId } from '../model/manifest.js';
+import { listSome } from '../model/text.js';
 import type { ClusterEntry } from '../model/tree-format.js';
 import type { Tree } from '../store/tree.js';
 import type { Dependents } from './inventory/format.js';
 import type { LiveObject } from './kube/client.js';
-import { UnreachableError } from './kube/errors.js';
 import type { ApplyOptions } from './options.js';
-import type { Change, ClusterApplied, Problem, Progress } from './results.js';
+import { inReportOrder, Problems, type ReportPool, type Subject } from './report/collect.js';
+import type { Change, ClusterApplied, Progress } from './results.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
-
-interface Subject {
-  readonly unit?: string;
-  readonly ref?: ObjectRef;
-}
-
-/** Collects what goes wrong on one cluster, each thing once. */
-export class Problems {
-  private readonly byText = new Map<string, Problem>();
-
-  /** An error that is not about its subject, such as an interrupt, is filed under the cluster. */
-  add(error: unknown, { unit, ref }: Subject = {}, signal?: AbortSignal): void {
-    const general = error instanceof UnreachableError || (signal?.aborted === true && error === signal.reason);
-    const problem = {
-      ...(!general && unit && { unit }),
-      ...(!general && ref && { object: ref }),
-      message: messageOf(error),
-    };
-    this.byText.set(JSON.stringify(problem), problem);
-  }
-
-  get all(): Problem[] {
-    return [...this.byText.keys()].sort().map((text) => this.byText.get(text) as Problem);
-  }
-
-  get any(): boolean {
-    return this.byText.size > 0;
-  }
-}
-
-/** Sorts a report by unit, then in apply order. */
-export function inReportOrder<T extends { readonly unit: string; readonly object: ObjectRef }>(
-  items: Iterable<T>,
-): T[] {
-  return [...items].sort(
-    (a, b) =>
-      compareText(a.unit, b.unit) ||
-      applyRank(a.object.kind) - applyRank(b.object.kind) ||
-      compareText(idOfRef(a.object), idOfRef(b.object)),
-  );
-}
 
 /** What an apply remembers of one cluster between visits: its report, and no manifests. */
 export class ClusterRun {
@@ -75,6 +32,7 @@ export class ClusterRun {
     readonly tree: Tree,
     readonly cluster: ClusterEntry,
     readonly options: ApplyOptions,
+    private readonly pool: ReportPool,
   ) {}
 
   get fleet(): string {
@@ -87,18 +45,13 @@ export class ClusterRun {
 
   /** Several writes to one object make one change. */
   changed(change: Change): void {
-    const id = idOfRef(change.object);
-    const earlier = this.changes.get(id);
-    const known = earlier?.fields ?? [];
+    const id = this.pool.keep(idOfRef(change.object));
+    const { fields: known = [], note = change.note } = this.changes.get(id) ?? {};
     const fields = [
       ...known,
       ...(change.fields ?? []).filter(({ path }) => !known.some((field) => field.path === path)),
     ];
-    this.changes.set(id, {
-      ...change,
-      ...(fields.length > 0 && { fields }),
-      ...(earlier?.note && { note: earlier.note }),
-    });
+    this.changes.set(id, this.pool.keep({ ...change, fields: fields.length > 0 ? fields : undefined, note }));
   }
 
   /** One more object is as it should be. */

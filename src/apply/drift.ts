@@ -3,7 +3,6 @@ import { refOf } from '../model/manifest.js';
 import { hubOf } from '../model/specs/delivery.js';
 import { workOf, workUnitName, type ClusterEntry } from '../model/tree-format.js';
 import { openDist, type Tree } from '../store/tree.js';
-import { inReportOrder, Problems } from './cluster-run.js';
 import { compare, withFreshReading } from './compare/inspect.js';
 import { receiptHolds } from './compare/receipt.js';
 import { readDesired, resolveSecrets, type DesiredObject, type DesiredState } from './desired.js';
@@ -14,6 +13,7 @@ import type { DriftOptions } from './options.js';
 import { foreignClaims, managerOf } from './ownership.js';
 import { surveyPrune } from './prune/remove.js';
 import { describeTermination } from './readiness/status.js';
+import { inReportOrder, Problems, ReportPool } from './report/collect.js';
 import type { ClusterDrift, DriftResult, Finding, Progress } from './results.js';
 import { inventoryPlace, liveObjects, pruneScene, type Site } from './scene.js';
 import { selectClusters } from './select.js';
@@ -27,7 +27,7 @@ export async function drift(options: DriftOptions = {}): Promise<DriftResult> {
   const connections = await Connections.open(options);
   const checks = fleets.flatMap(({ tree, clusters }) => {
     const hubs = new Map(clusters.map(({ name, delivery }) => [name, hubOf(delivery)]));
-    const fleet: FleetCheck = { tree, connections, options, hubs, hubInventories: new Map() };
+    const fleet: FleetCheck = { tree, connections, options, hubs, hubInventories: new Map(), pool: new ReportPool() };
     return clusters.map((cluster) => new DriftCheck(fleet, cluster));
   });
   try {
@@ -46,6 +46,7 @@ interface FleetCheck {
   /** For each selected cluster, the hub that carries it, if one does. */
   readonly hubs: ReadonlyMap<string, string | undefined>;
   readonly hubInventories: Map<string, Promise<InventoryStore>>;
+  readonly pool: ReportPool;
 }
 
 class DriftCheck {
@@ -74,7 +75,10 @@ class DriftCheck {
   async run(): Promise<ClusterDrift> {
     await this.check().catch((error: unknown) => this.errors.add(error));
     const { held, checked } = this;
-    const [findings, errors] = [inReportOrder(this.findings), this.errors.all];
+    const [findings, errors] = [
+      inReportOrder(this.findings.splice(0).map((each) => this.fleet.pool.keep(each))),
+      this.errors.all,
+    ];
     const status = errors.length > 0 ? 'error' : findings.length > 0 ? 'drifted' : 'clean';
     this.tell({ type: 'finished', status });
     return { fleet: this.site.tree.fleet, cluster: this.cluster.name, status, checked, findings, held, errors };

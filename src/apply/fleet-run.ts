@@ -1,4 +1,4 @@
-import pLimit from 'p-limit';
+import pLimit, { type Limit } from 'p-limit';
 import { memoize } from '../model/collections.js';
 import { FleetError } from '../model/diagnostic.js';
 import { messageOf } from '../model/text.js';
@@ -12,6 +12,7 @@ import { UnitPruner } from './prune/prune-unit.js';
 import { awaitReadiness } from './readiness/await.js';
 import { unitReadiness } from './readiness/unit.js';
 import { READY, waiting, type Readiness } from './readiness/verdict.js';
+import type { Progress } from './results.js';
 import { inventoryPlace } from './scene.js';
 import { runInOrder, Visits, type Outcome } from './schedule.js';
 import { Visit, type Surroundings } from './visit.js';
@@ -20,7 +21,7 @@ import { UnitWriter } from './write-unit.js';
 /** One apply of one fleet: write in order, wait if asked to, then prune in reverse order. */
 export class FleetRun {
   private readonly runs: ReadonlyMap<string, ClusterRun>;
-  private readonly lookSlot;
+  private readonly lookSlot: Limit;
 
   /** @param runs The selected clusters that fleetc itself delivers to. */
   constructor(
@@ -139,22 +140,37 @@ export class FleetRun {
 
   /** A unit that has left the tree must be gone from a cluster of another shard before what it needs may go. */
   private async awaitPruneElsewhere(ref: UnitRef, waiter: ClusterRun | undefined): Promise<Outcome> {
-    const { order, connections } = this.surroundings;
-    if (!order.hasCluster(ref.cluster) || this.tree.cluster(ref.cluster).delivery !== 'direct') return undefined;
-    if (order.has(ref) && !this.isRetired(ref)) return undefined;
+    if (!this.isLeaving(ref)) return undefined;
+    const { connections } = this.surroundings;
     const look = async (): Promise<Readiness> => {
-      const place = inventoryPlace({ tree: this.tree, cluster: ref.cluster, connections });
-      const { entries } = await InventoryStore.read(connections.to(this.tree.cluster(ref.cluster)), place);
-      return [...entries.values()].some(({ unit }) => unit === ref.unit) ? waiting('its objects to be pruned') : READY;
+      // Only that cluster's inventory knows what came after the unit in its turn.
+      const chain = new Set([unitKey(ref)]);
+      for (const key of chain) {
+        const { cluster, unit } = parseUnitKey(key);
+        const place = inventoryPlace({ tree: this.tree, cluster, connections });
+        const { entries, dependents } = await InventoryStore.read(connections.to(this.tree.cluster(cluster)), place);
+        if ([...entries.values()].some((entry) => entry.unit === unit)) return waiting(`${key} to be pruned`);
+        for (const next of dependents.get(unit) ?? []) {
+          if (!this.runs.has(parseUnitKey(next).cluster) && this.isLeaving(parseUnitKey(next))) chain.add(next);
+        }
+      }
+      return READY;
     };
     return this.awaitElsewhere(ref, look, waiter);
+  }
+
+  /** Whether some run of fleetc has to remove the whole unit. */
+  private isLeaving(ref: UnitRef): boolean {
+    const { order } = this.surroundings;
+    if (!order.hasCluster(ref.cluster) || this.tree.cluster(ref.cluster).delivery !== 'direct') return false;
+    return !order.has(ref) || this.isRetired(ref);
   }
 
   /** Waits for a unit that this run does not apply: another shard does, or Argo CD or Flux. */
   private async awaitElsewhere(ref: UnitRef, look: () => Promise<Readiness>, waiter?: ClusterRun): Promise<Outcome> {
     const watcher = {
       timeoutOf: () => timeoutOf(this.tree, ref.cluster, ref.unit, this.options),
-      tell: (waiter?.tell.bind(waiter) ?? (() => undefined)) as ClusterRun['tell'],
+      tell: (progress: Progress) => waiter?.tell(progress),
     };
     try {
       await awaitReadiness(watcher, unitKey(ref), () => this.lookSlot(look), this.surroundings.connections.signal);

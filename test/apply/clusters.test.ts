@@ -1,9 +1,15 @@
 import { describeWith, KUBE } from '../support/needs.js';
+import { faultCases } from './faults.cases.js';
 import { fieldCases } from './fields.cases.js';
+import { orderCases } from './order.cases.js';
+import { pruneCases } from './prune.cases.js';
 import { useClusters } from './support.js';
 
 // The cases share two API servers, because starting them takes longer than most of the tests.
 describeWith(KUBE, 'on real API servers', () => {
   const clusters = useClusters(['east', 'west'], ['namespace', 'garbagecollector']);
   fieldCases(clusters);
+  pruneCases(clusters);
+  orderCases(clusters);
+  faultCases(clusters);
 });

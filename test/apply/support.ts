@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { startControlPlane, type ApiServer, type ControlPlane } from '../../scripts/control-plane.js';
@@ -134,6 +134,15 @@ export function useClusters<const Name extends string>(names: readonly Name[], c
         return stored
           ? JSON.parse(stored.data['inventory.json']).objects.map(({ id }: any) => id.split('/').at(-1))
           : [];
+      },
+      /** A kubeconfig in which the first cluster has this user, and these changes to its entry. */
+      kubeconfigWith(user: object, cluster: object = {}) {
+        const config = JSON.parse(readFileSync(plane.kubeconfig, 'utf8'));
+        config.users[0].user = user;
+        Object.assign(config.clusters[0].cluster, cluster);
+        const file = `kubeconfig-${++scenes}`;
+        writeFiles(root, { [file]: JSON.stringify(config) });
+        return join(root, file);
       },
       cli: (...args: string[]) => fleetc(root, args, { KUBECONFIG: plane.kubeconfig }),
     };

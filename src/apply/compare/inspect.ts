@@ -3,7 +3,7 @@ import { formatPath, getAt, jsonEqual, type Path } from '../../model/json.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { DesiredObject } from '../desired.js';
 import type { KubeClient, LiveObject } from '../kube/client.js';
-import { hasStatus, tolerate, type ApiError } from '../kube/errors.js';
+import { ApiError, hasStatus, tolerate } from '../kube/errors.js';
 import { maskSecrets, safeMessage } from '../mask.js';
 import type { FieldChange } from '../results.js';
 import { changedFields, keepingIgnored, livePath, toPointer } from './fields.js';
@@ -45,7 +45,7 @@ export async function withFreshReading<T>(
       return await work(live);
     } catch (error) {
       if ((error instanceof Overtaken || hasStatus(error, 409)) && ++reads <= MOST_READS) continue;
-      if (error instanceof Error) error.message = safeMessage(error, object.manifest, live);
+      if (error instanceof ApiError) error.message = safeMessage(error, object.manifest, live);
       throw error;
     }
   }

@@ -1,6 +1,7 @@
 import { FleetError } from '../../model/diagnostic.js';
-import { idOf, parseId, refOf } from '../../model/manifest.js';
+import { holdsData, idOf, parseId, refOf } from '../../model/manifest.js';
 import type { ClusterRun } from '../cluster-run.js';
+import { ApiError } from '../kube/errors.js';
 import { safeMessage } from '../mask.js';
 import { pruneScene } from '../scene.js';
 import type { Visit } from '../visit.js';
@@ -36,7 +37,14 @@ export class UnitPruner {
     try {
       const scene = pruneScene(visit.site, visit.desired, visit.inventory);
       const steps = await surveyPrune(visit.client, scene);
-      if (checkConsent(visit.run, scene, steps)) return new UnitPruner(visit, scene, steps);
+      // A container that must stay is released first: once its contents are untracked, nothing shows why it must.
+      const spared = steps.filter(({ action, live }) => action === 'orphan' && holdsData(live));
+      const pruner = new UnitPruner(
+        visit,
+        scene,
+        steps.filter((step) => !spared.includes(step)),
+      );
+      if (checkConsent(visit.run, scene, steps) && (await pruner.pruneRank('', spared))) return pruner;
     } catch (error) {
       visit.run.errors.add(error);
     }
@@ -68,7 +76,7 @@ export class UnitPruner {
     const { run, client, inventory } = this.visit;
     const taken = (await Promise.all(steps.map((step) => this.take(step)))).flatMap((step) => step ?? []);
     const deleted = taken.flatMap(({ action, live }) => (action === 'delete' ? [live] : []));
-    const seconds = run.timeoutOf(unit);
+    const seconds = deleted.length > 0 ? run.timeoutOf(unit) : 0;
     const left = await awaitAbsence(client, deleted, seconds, (objects) => run.waitingForAbsence(unit, objects));
     for (const object of left)
       run.errors.add(new FleetError(describeLingering(object, seconds)), { unit, ref: refOf(object) });
@@ -84,7 +92,7 @@ export class UnitPruner {
       reportStep(run, step);
       return step;
     } catch (error) {
-      if (error instanceof Error) error.message = safeMessage(error, planned.live);
+      if (error instanceof ApiError) error.message = safeMessage(error, planned.live);
       run.errors.add(error, { unit: planned.entry.unit, ref: planned.live && refOf(planned.live) }, client.signal);
       return undefined;
     }

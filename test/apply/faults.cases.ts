@@ -1,0 +1,270 @@
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { startFleetc, writeFiles } from '../support/project.js';
+import { startProxy, type Fault } from './proxy.js';
+import { changesOf, errorsOf, marked, widget, widgetCrd, type Clusters } from './support.js';
+
+export function faultCases({ scene, server, on }: Clusters) {
+  /** A scene whose first cluster is reached through a proxy, for whoever passes `through`. */
+  async function proxied() {
+    const [s, proxy] = [await scene(), await startProxy(server())];
+    const through = { kubeconfig: s.kubeconfigWith({ token: 'any' }, { server: proxy.url }) };
+    const many = (n: number, prefix = 'c') => Array.from({ length: n }, (_, i) => s.configMap(`${prefix}${i}`));
+    return { ...s, proxy, through, many };
+  }
+
+  describe('requests', () => {
+    test('a clean drift asks once per kind, on few connections', async () => {
+      const s = await proxied();
+      const secrets = s
+        .many(20)
+        .map(({ metadata }) => ({ apiVersion: 'v1', kind: 'Secret', metadata, stringData: { a: 'b' } }));
+      s.units({
+        a: s.many(30),
+        b: [...secrets, s.deployment({ resources: { limits: { cpu: '1000m' } } })],
+        c: s.many(9, 'd'),
+      });
+      await s.applied(s.through);
+      expect(s.proxy.mostAtOnce).toBeLessThanOrEqual(9);
+      expect(s.proxy.connections).toBeLessThanOrEqual(9);
+      s.proxy.seen.length = 0;
+      expect((await s.tryDrift(s.through)).status).toBe('clean');
+      // Two for discovery, one for the inventory, and a list for each of three kinds.
+      expect(s.proxy.seen.map(({ method }) => method)).toEqual(Array(6).fill('GET'));
+      s.proxy.seen.length = 0;
+      await s.applied(s.through);
+      expect(s.proxy.seen.filter(({ method, url }) => method !== 'GET' && !url.includes('/leases'))).toEqual([]);
+    });
+
+    test('drift and a dry run send no write, whatever they find', async () => {
+      const s = await proxied();
+      await s.deliver(...s.many(3), s.deployment());
+      await s.patch(s.configMap('c0'), { data: { a: '2', b: '3' } });
+      s.declare(
+        s.configMap('c0'),
+        s.configMap('new'),
+        s.deployment({}, { selector: { matchLabels: { tier: 'front' } } }),
+      );
+      expect(await s.findings(s.through)).toHaveLength(5);
+      expect(await s.applied({ ...s.through, dryRun: true, replace: true, revertAdditions: true })).toHaveLength(5);
+      expect(s.proxy.seen.filter(({ writes, method }) => writes || method === 'DELETE')).toEqual([]);
+    });
+
+    test.each([
+      ['a misspelt field', { imgae: 'x' }, 'imgae: field not declared in schema'],
+      ['a repeated variable', { env: [{ name: 'A' }, { name: 'A' }] }, 'duplicate entries for key'],
+    ])('%s fails at once, with the message of the server', async (_name, container, message) => {
+      const s = await proxied();
+      s.declare(s.deployment(container));
+      expect(await s.refused(s.through)).toContain(message);
+      expect(s.proxy.seen.filter(({ method }) => method === 'PATCH')).toHaveLength(1);
+    });
+
+    test('a write between the reading and the dry run is no drift', async () => {
+      const s = await proxied();
+      await s.deliver(s.configMap('c'));
+      let once = true;
+      s.proxy.fault = async ({ method }) => {
+        if (method !== 'PATCH' || !once) return undefined;
+        once = false;
+        await s.patch(s.configMap('c'), { metadata: { annotations: { seen: 'yes' } } }, 'operator');
+        return undefined;
+      };
+      expect((await s.tryDrift({ ...s.through, exhaustive: true })).status).toBe('clean');
+    });
+
+    test('an object that is claimed just before its deletion survives', async () => {
+      const s = await proxied();
+      await s.deliver(...s.many(2));
+      s.declare(s.configMap('c0'));
+      s.proxy.fault = async ({ method, url }) => {
+        if (method === 'DELETE' && url.endsWith('/c1'))
+          await s.patch(s.configMap('c1'), { metadata: marked({ prune: 'never' }) });
+        return undefined;
+      };
+      expect(await s.applied(s.through)).toEqual(['orphan c1']);
+      expect(await s.has(s.configMap('c1'))).toBe(true);
+    });
+  });
+
+  describe('faults', () => {
+    test.each<[string, Fault, RegExp]>([
+      ['down', 'drop', /cannot reach https:.*socket hang up/],
+      ['hanging', 'hang', /cannot reach https:.*no answer in/],
+    ])('a cluster that is %s is an error, and the others finish', async (_name, fault, message) => {
+      const s = await proxied();
+      const both = (...objects: any[]) =>
+        s.fleet({ east: { units: { app: objects } }, west: { units: { app: objects } } });
+      both(s.configMap('old'));
+      await s.applied();
+      both(s.configMap('new'));
+      s.proxy.fault = () => fault;
+      const [applied, drifted] = await Promise.all([
+        s.tryApply({ ...s.through, requestTimeoutSeconds: 2 }),
+        s.tryDrift({ ...s.through, requestTimeoutSeconds: 0.2, clusters: ['east'] }),
+      ]);
+      expect(applied.clusters).toMatchObject([
+        { status: 'failed', errors: [{ message: expect.stringMatching(message) }] },
+        { status: 'ok' },
+      ]);
+      expect(changesOf(applied)).toEqual(['create new', 'delete old']);
+      expect([drifted.status, await on('east').has(s.configMap('old'))]).toEqual(['error', true]);
+    });
+
+    test('429 is waited out for as long as Retry-After says', async () => {
+      const s = await proxied();
+      s.declare(s.configMap('c'));
+      const patches = () => s.proxy.seen.filter(({ method }) => method === 'PATCH');
+      s.proxy.fault = ({ method }) =>
+        method === 'PATCH' && patches().length === 1 ? { status: 429, headers: { 'retry-after': '1' } } : undefined;
+      expect(await s.applied(s.through)).toEqual(['create c']);
+      expect(patches()[1]!.at - patches()[0]!.at).toBeGreaterThanOrEqual(990);
+    });
+
+    test.each<[string, Fault]>([
+      ['answered with 503', { status: 503 }],
+      ['dropped', 'drop'],
+      ['carried out, and its answer lost', 'lose'],
+    ])('every write is at first %s', async (_name, fault) => {
+      const s = await proxied();
+      const attempts = new Map<string, number>();
+      s.proxy.fault = ({ method, url, writes }) => {
+        attempts.set(method + url, (attempts.get(method + url) ?? 0) + 1);
+        return writes && attempts.get(method + url)! % 2 === 1 ? fault : undefined;
+      };
+      s.declare(...s.many(2));
+      expect(await s.applied(s.through)).toEqual(['create c0', 'create c1']);
+      s.declare(s.configMap('c0', { a: '2' }));
+      expect(await s.applied(s.through)).toEqual(['update c0', 'delete c1']);
+      expect([await s.findings(), await s.tracked(), await s.has(s.lease)]).toEqual([[], ['c0'], false]);
+    });
+
+    test('a stale entry whose API answers 503 is not gone', async () => {
+      const s = await proxied();
+      await s.deliver(widgetCrd(s.name), widget(s.name));
+      s.declare(widgetCrd(s.name));
+      s.proxy.fault = ({ url }) => (url.includes('/widgets/') ? { status: 503 } : undefined);
+      expect(await s.refused(s.through)).toContain('HTTP 503');
+      expect(await s.tracked()).toContain('gadget');
+    });
+
+    test('a token that expires midway is renewed by one run of its plugin', async () => {
+      const s = await proxied();
+      const plugin = `const fs = require('fs'), log = __dirname + '/runs';
+        fs.appendFileSync(log, JSON.parse(process.env.KUBERNETES_EXEC_INFO).spec.cluster.server + '\\n');
+        console.log(JSON.stringify({ status: { token: 'token-' + fs.readFileSync(log, 'utf8').trim().split('\\n').length } }));`;
+      writeFiles(s.root, { 'plugin.js': plugin });
+      const exec = { command: process.execPath, args: [join(s.root, 'plugin.js')], provideClusterInfo: true };
+      s.declare(...s.many(30));
+      s.proxy.fault = ({ token }) => (token === 'token-1' && s.proxy.seen.length > 15 ? { status: 401 } : undefined);
+      expect(await s.applied({ kubeconfig: s.kubeconfigWith({ exec }, { server: s.proxy.url }) })).toHaveLength(30);
+      expect(readFileSync(join(s.root, 'runs'), 'utf8')).toBe(`${s.proxy.url}\n`.repeat(2));
+    });
+
+    test('credentials that are refused, or a plugin that fails or hangs, are errors', async () => {
+      const s = await scene();
+      s.declare(s.configMap('c'));
+      const running = (code: string) => ({ exec: { command: process.execPath, args: ['-e', code] } });
+      const errorWith = async (user: object, requestTimeoutSeconds?: number) =>
+        errorsOf(await s.tryDrift({ kubeconfig: s.kubeconfigWith(user), requestTimeoutSeconds }));
+      expect(await errorWith({ token: 'wrong' })).toContain('refuses the credentials');
+      expect(await errorWith(running('console.error("log in first"); process.exit(1)'))).toContain('log in first');
+      expect(await errorWith(running('console.log("marker-token")'))).toMatch(/it printed no ExecCredential$/);
+      expect(await errorWith(running('setInterval(() => {}, 1000)'), 0.1)).toContain('it did not finish');
+    });
+
+    test('a tokenFile and a proxy-url are used', async () => {
+      const s = await scene();
+      let tunnels = 0;
+      const tunnel = createServer().on('connect', (_request, socket) => {
+        tunnels++;
+        const upstream = connect(Number(new URL(server().url).port), '127.0.0.1', () => {
+          socket.write('HTTP/1.1 200 OK\r\n\r\n');
+          socket.pipe(upstream).pipe(socket);
+        });
+        for (const end of [socket, upstream])
+          end.on('error', () => [socket, upstream].forEach((each) => each.destroy()));
+      });
+      await new Promise<void>((resolve) => tunnel.listen(0, '127.0.0.1', resolve));
+      onTestFinished(() => void tunnel.close());
+      writeFiles(s.root, { token: `${server().token}\n` });
+      const cluster = { 'proxy-url': `http://127.0.0.1:${(tunnel.address() as AddressInfo).port}` };
+      s.declare(s.configMap('c'));
+      expect(await s.applied({ kubeconfig: s.kubeconfigWith({ tokenFile: 'token' }, cluster) })).toEqual(['create c']);
+      expect(tunnels).toBeGreaterThan(0);
+      expect(tunnels).toBeLessThan(5);
+    });
+
+    test('of two applies at once, the second is refused and names the first', async () => {
+      const s = await proxied();
+      s.declare(s.configMap('c'));
+      let second: string | undefined;
+      s.proxy.fault = async ({ method }) => void (method === 'PATCH' && (second = await s.refused()));
+      expect(await s.applied(s.through)).toEqual(['create c']);
+      expect(second).toMatch(new RegExp(`^another apply is running: .* pid ${process.pid} `));
+    });
+
+    test('an apply stops writing once it has lost its Lease', async () => {
+      const s = await proxied();
+      s.units({ a: [s.deployment()], b: { objects: [s.configMap('c')], after: [{ cluster: 'east', unit: 'a' }] } });
+      s.proxy.fault = async ({ method }) =>
+        void (method === 'PATCH' && (await s.patch(s.lease, { spec: { holderIdentity: 'thief' } })));
+      expect(await s.refused(s.through)).toMatch(/lost the Lease .* to thief/);
+      expect((await s.get(s.lease)).spec.holderIdentity).toBe('thief');
+    });
+
+    test.each(['SIGINT', 'SIGKILL'] as const)('after %s at random points, the next run converges', async (signal) => {
+      const s = await proxied();
+      const bystander = await s.create(s.configMap('bystander'));
+      const replaced = (v: string) => ({
+        ...s.configMap('replaced', { v }, marked({ replace: 'true' })),
+        immutable: true,
+      });
+      const version = (v: string) => s.units({ a: [s.configMap('keep', { v }), replaced(v)], [v]: s.many(3, v) });
+      version('first');
+      await s.applied();
+      const { uid } = (await s.get(s.configMap('keep'))).metadata;
+      // One point in each third of the 16 writes that a run makes.
+      const points = [0, 5, 10].map((from) => from + 1 + Math.floor(Math.random() * 5));
+      for (const point of points) {
+        version(`cut${point}x`);
+        s.proxy.seen.length = 0;
+        const run = startFleetc(s.root, ['apply', '--yes', '--format', 'json'], { KUBECONFIG: s.through.kubeconfig });
+        s.proxy.fault = async ({ writes }) => {
+          if (!writes || s.proxy.seen.filter((seen) => seen.writes).length !== point) return undefined;
+          run.child.kill(signal);
+          if (signal === 'SIGKILL') await run.done;
+          else await expect.poll(() => run.output.stderr, { interval: 5, timeout: 60_000 }).toContain('Stopping');
+          return undefined;
+        };
+        const { status, stdout } = await run.done;
+        if (signal === 'SIGINT') {
+          expect([status, errorsOf(JSON.parse(stdout)), await s.has(s.lease)], `at write ${point}`).toEqual([
+            2,
+            'interrupted',
+            false,
+          ]);
+          const created = await Promise.all(s.many(3, `cut${point}x`).map(s.has));
+          expect(changesOf(JSON.parse(stdout)).filter((line) => line.startsWith('create cut'))).toHaveLength(
+            created.filter(Boolean).length,
+          );
+        } else expect(status).toBeNull();
+        version(`next${point}x`);
+        await expect
+          .poll(async () => errorsOf(await s.tryApply()), { timeout: 10_000, message: `at write ${point}` })
+          .toBe('');
+        const names = ['keep', ...[0, 1, 2].map((i) => `next${point}x${i}`), 'replaced'];
+        const live = await s.client.list(bystander, { namespace: s.name });
+        expect(
+          live.map(({ metadata }) => metadata.name),
+          `at write ${point}`,
+        ).toEqual(['bystander', ...names]);
+        expect([await s.tracked(), live[1]!.metadata.uid]).toEqual([names, uid]);
+      }
+      expect(await s.findings()).toEqual([]);
+    });
+  });
+}
