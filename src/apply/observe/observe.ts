@@ -50,11 +50,13 @@ export async function observe(options: ObserveOptions = {}): Promise<ObserveResu
   return observeFleets(locateFleets(options), options);
 }
 
-/** @param selecting Whether the selection names the clusters that are read, or those whose units use the facts. */
+/** Whether a selection names the clusters that are read, or those whose units use the facts. */
+export type Selecting = 'sources' | 'users';
+
 export async function observeFleets(
   fleets: readonly LocatedFleet[],
   options: ObserveOptions,
-  selecting: 'sources' | 'users' = 'sources',
+  selecting: Selecting = 'sources',
 ): Promise<ObserveResult> {
   const grants = parseGrants(options.secretFacts);
   const trees = fleets.map(({ tree }) => tree);

@@ -1,4 +1,5 @@
 import type { Json } from '../../model/json.js';
+import { slotKey } from './asks.js';
 
 /** What became of one entry of the lock. */
 export interface ObservedFact {
@@ -37,4 +38,9 @@ export function changesLock({ status }: ObservedFact): boolean {
 
 export function resultOf(facts: readonly ObservedFact[]): ObserveResult {
   return { ok: facts.every(({ status }) => status !== 'error'), changed: facts.some(changesLock), facts };
+}
+
+/** The `slotKey` of its entry. */
+export function observedKey({ cluster, pinned, fact }: ObservedFact): string {
+  return slotKey({ cluster, section: pinned ? 'pinned' : 'facts', key: fact });
 }

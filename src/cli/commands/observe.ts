@@ -1,0 +1,64 @@
+import { Option, type Command } from 'commander';
+import type { ObserveOptions } from '../../apply/observe/observe.js';
+import type { ObserveResult } from '../../apply/observe/results.js';
+import { addClusterOptions, clusterOptions, interruption, type ClusterFlags } from '../cluster-options.js';
+import { outlineObserve } from '../facts/outline.js';
+import { renderOutline } from '../print-outline.js';
+import { addSecretFactOption } from '../secret-options.js';
+import { colorsFor, examples, EXIT, print } from '../terminal.js';
+
+interface Flags extends ClusterFlags, Pick<ObserveOptions, 'check' | 'prune' | 'secretFacts'> {
+  readonly out?: string;
+  readonly fromSource?: boolean;
+  readonly format: 'text' | 'json';
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      `Read facts from the clusters into the lock. It never writes to a cluster.
+
+  1. Take from dist/ the facts that each unit asks for.
+  2. Read each from its cluster, and check its type.
+  3. Write those that are new or changed to fleet.lock/ in the fleet's folder.
+
+A fact that is absent, cannot be read or has the wrong type keeps its old value. The last two exit 2.`,
+    )
+    .argument('[dir...]', "a fleet's folder, where its lock is (default: fleets/<name> for each fleet)")
+    .option('--out <dir>', 'where synth wrote (default: dist)')
+    .option('--check', 'write nothing; exit 1 if the lock would change')
+    .option('--prune', 'drop the facts that nothing asks for')
+    .option('--from-source', 'take the facts from the sources, where synth refuses to hold a released unit')
+    .addOption(new Option('--format <format>', 'of the report').choices(['text', 'json']).default('text'));
+  addSecretFactOption(addClusterOptions(command))
+    .addHelpText(
+      'after',
+      examples(
+        'fleetc observe && fleetc synth',
+        'fleetc observe --check',
+        'fleetc observe fleets/shop --from-source --prune',
+        "fleetc observe --secret-facts '*/liqo-tenant-*/gw-*:publicKey'",
+      ),
+    )
+    .action(run);
+}
+
+async function run(directories: string[], flags: Flags): Promise<void> {
+  const { out: dist, check, prune, secretFacts } = flags;
+  const options = { dist, directories, check, prune, secretFacts, signal: interruption(), ...clusterOptions(flags) };
+  const result = flags.fromSource
+    ? await fromSource(options)
+    : await (await import('../../apply/observe/observe.js')).observe(options);
+  print(
+    flags.format === 'json'
+      ? JSON.stringify({ version: 1, ...result }, null, 2)
+      : renderOutline(outlineObserve(result, check), colorsFor(process.stdout)),
+  );
+  process.exitCode = !result.ok ? EXIT.error : check && result.changed ? EXIT.finding : EXIT.clean;
+}
+
+async function fromSource(options: ObserveOptions): Promise<ObserveResult> {
+  const { loadFleets } = await import('../fleets.js');
+  const { observeSources } = await import('../facts/from-source.js');
+  return observeSources(await loadFleets(options.directories ?? []), options);
+}
