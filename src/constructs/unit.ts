@@ -13,6 +13,7 @@ import { Component } from './component.js';
 import { Fact, nameOf, type ClusterRef, type FactValues } from './fact.js';
 import { recipeSource, type BuildContext, type Recipe } from './recipe.js';
 import { registryOf } from './registry.js';
+import { sourcesOfTools, type ToolProps } from './rendered.js';
 import { plainSelection, type Clusters } from './selection.js';
 
 /** A value, or a function that gives it for each cluster. */
@@ -29,7 +30,8 @@ export interface KubernetesObject {
 type Needs = Readonly<Record<string, Fact<unknown>>>;
 type Settings = { readonly [Key in keyof UnitSettings]?: PerCluster<Readonly<UnitSettings[Key]>> };
 
-export interface UnitProps<N extends Needs = Record<never, never>> extends Omit<Settings, 'after'> {
+export interface UnitProps<N extends Needs = Record<never, never>>
+  extends Omit<Settings, 'after'>, ToolProps<FactValues<N>> {
   /**
    * Delivers the unit to these clusters.
    * @default those of the Bindings that list it
@@ -63,6 +65,8 @@ const unitProps = z.strictObject({
   ...Object.fromEntries(PER_CLUSTER.map((key) => [key, checkedElsewhere])),
   clusters: checkedElsewhere,
   optional: checkedElsewhere,
+  helm: checkedElsewhere,
+  kustomize: checkedElsewhere,
   build: aFunction.optional(),
   objects: z
     .union([z.array(z.unknown()), aFunction], 'give a list of objects, or a function that returns one')
@@ -86,7 +90,10 @@ export class Unit<N extends Needs = Record<never, never>> extends Component {
       ...{ unit: name, what: draft.what, origin: this.origin, resolvers: registry.resolvers, build },
       objects: typeof objects === 'object' ? () => objects : objects,
     } as Recipe;
-    const sources = build || objects ? [recipeSource(recipe)] : [];
+    const sources = [
+      ...(build || objects ? [recipeSource(recipe)] : []),
+      ...sourcesOfTools(props ?? {}, draft, registry),
+    ];
     const on = settingsOf(draft, registry.report);
     declareUnit(draft, { on, sources, namespace: typeof namespace === 'string' ? namespace : undefined }, registry);
   }

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve, sep } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { Report, type Location } from '../model/diagnostic.js';
 import { noDeclarations, type Declarations, type FleetModel } from '../model/fleet.js';
 import { displayPath, listInput, readYamlFile } from './files.js';
@@ -23,13 +23,14 @@ export function loadYaml(
     );
     return { file, problems, workload: objects.filter((resource) => !declareResource(resource, declaring)) };
   });
-  const inside = (entry: string, folder: string): boolean => entry === folder || entry.startsWith(folder + sep);
+  const isClaimed = (entry: string): boolean =>
+    claimed.has(entry) || (dirname(entry) !== entry && isClaimed(dirname(entry)));
   for (const { file, problems, workload } of read) {
-    if ([...claimed].some((input) => inside(file, input))) continue;
+    if (isClaimed(file)) continue;
     problems.diagnostics.forEach((diagnostic) => report.add(diagnostic));
     for (const resource of workload) into.objects.push(asWorkload(resource));
   }
-  for (const folder of claimed.size === 0 ? toolFolders : []) {
+  for (const folder of toolFolders.filter((each) => !isClaimed(each))) {
     const message = 'this folder is a Helm chart or a Kustomize tree, and no unit renders it';
     report.warning(
       'input/unused-folder',

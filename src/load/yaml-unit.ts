@@ -3,10 +3,12 @@ import { anyValue, ask, askAddress, ingressHosts, optionalNeed, pinnedNeed, type
 import { needSpec, type NeedSpec } from '../model/specs/need.js';
 import { unitSettings } from '../model/specs/unit.js';
 import { checked, declareUnit, unitBinding, type Declaring, type Draft } from './declare.js';
+import { toolShape, toolSources } from './rendered.js';
 
 export const yamlUnitSpec = z.strictObject({
   ...unitBinding.shape,
   ...unitSettings.shape,
+  ...toolShape,
   /** Facts that its templates read as `.facts.NAME`. The unit is held until they are known. */
   needs: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'use letters, digits and "_"'), needSpec).optional(),
 });
@@ -14,12 +16,13 @@ export const yamlUnitSpec = z.strictObject({
 export function declareYamlUnit(draft: Draft, declaring: Declaring): void {
   const valid = checked(yamlUnitSpec, draft, declaring.report);
   // A faulty unit is still declared, so that the bindings that name it raise no errors of their own.
-  const { clusters, optional, needs = {}, ...settings } = valid?.spec ?? {};
+  const { clusters, optional, needs = {}, helm, kustomize, ...settings } = valid?.spec ?? {};
+  const sources = toolSources(draft, valid && { helm, kustomize }, declaring);
   const needsOn = (cluster: string): Record<string, Need> =>
     Object.fromEntries(Object.entries(needs).map(([name, spec]) => [name, needOf(spec, cluster)]));
   declareUnit(
     draft,
-    { namespace: settings.namespace, sources: [], on: ({ name }) => ({ settings, needs: needsOn(name) }) },
+    { namespace: settings.namespace, sources, on: ({ name }) => ({ settings, needs: needsOn(name) }) },
     declaring,
   );
 }

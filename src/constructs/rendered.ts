@@ -1,0 +1,109 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { checked, type Draft } from '../load/declare.js';
+import { claimTrees } from '../load/kustomize/source.js';
+import { toolShape, toolSources } from '../load/rendered.js';
+import type { OnCluster } from '../load/tools/paths.js';
+import type { Source, SourceRequest } from '../model/fleet.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import type { HelmSpec, KustomizeOptions } from '../model/specs/rendered.js';
+import { messageOf, show } from '../model/text.js';
+import { thrownAt } from './call-site.js';
+import { BuildError, viewOf, type ClusterView } from './cluster-view.js';
+import { toPlain } from './plain.js';
+import type { BuildContext } from './recipe.js';
+import type { Registry } from './registry.js';
+import { plainSelection, type Clusters } from './selection.js';
+
+type Values<Facts> = Readonly<Record<string, unknown>> | ((context: BuildContext<Facts>) => object);
+type Folder = string | ((cluster: ClusterView) => string);
+
+export interface HelmLayer<Facts = object> extends Readonly<
+  Omit<NonNullable<HelmSpec['layers']>[number], 'clusters' | 'values'>
+> {
+  readonly clusters: Clusters;
+  readonly values?: Values<Facts>;
+}
+
+export interface HelmProps<Facts = object> extends Readonly<Omit<HelmSpec, 'values' | 'layers'>> {
+  /** Values, or a function of the cluster and the unit's facts. */
+  readonly values?: Values<Facts>;
+  /** More values for chosen clusters. Later layers win. */
+  readonly layers?: readonly HelmLayer<Facts>[];
+}
+
+export interface KustomizeProps extends Readonly<Omit<KustomizeOptions, 'path'>> {
+  /** A folder with a kustomization, or a function that gives it for each cluster. */
+  readonly path: Folder;
+}
+
+export interface ToolProps<Facts> {
+  /** A Helm chart, rendered with `helm template`. */
+  readonly helm?: HelmProps<Facts>;
+  /** A folder, rendered with `kustomize build`. */
+  readonly kustomize?: Folder | KustomizeProps;
+}
+
+const toolProps = z.object(toolShape);
+
+/** Takes the functions out of a unit's `helm` and `kustomize`, so that the rest is checked as it is in YAML. */
+export function sourcesOfTools({ helm, kustomize }: ToolProps<never>, draft: Draft, registry: Registry): Source[] {
+  if (helm === undefined && kustomize === undefined) return [];
+  const layers = Array.isArray(helm?.layers) ? (helm.layers as HelmLayer<never>[]) : undefined;
+  const asData = <T extends { values?: unknown }>(stratum: T): T =>
+    typeof stratum?.values === 'function' ? { ...stratum, values: undefined } : stratum;
+  const options = typeof kustomize === 'function' ? { path: kustomize } : kustomize;
+  const folderOn = typeof options === 'object' && typeof options?.path === 'function' ? options.path : undefined;
+  const plainLayers = layers?.map((layer) => ({ ...asData(layer), clusters: plainSelection(layer?.clusters) }));
+  const spec = {
+    helm: plainLayers && helm ? { ...asData(helm), layers: plainLayers } : helm && asData(helm),
+    kustomize: folderOn ? { ...(options as object), path: '.' } : options,
+  };
+  if (folderOn) registry.deferred.push(() => claimTrees(foldersOf(folderOn, registry), registry));
+  return toolSources(draft, checked(toolProps, { ...draft, spec }, registry.report)?.spec, registry, {
+    values: [helm, ...(layers ?? [])].map((stratum) => {
+      const values = stratum?.values;
+      return typeof values === 'function' ? guarded(draft, (context) => asValues(values(context))) : undefined;
+    }),
+    path: folderOn && guarded(draft, ({ cluster }) => asFolder(folderOn(cluster))),
+  });
+}
+
+function asValues(values: unknown): JsonObject {
+  if (!isObject(values))
+    throw new BuildError('its values are not a map', 'return an object, as in () => ({ replicas: 2 })');
+  return toPlain(values) as JsonObject;
+}
+
+function asFolder(path: unknown): string {
+  if (typeof path !== 'string' || path === '')
+    throw new BuildError(`its folder cannot be ${show(path)}`, 'return a path');
+  return path;
+}
+
+function foldersOf(folderOn: (cluster: ClusterView) => string, { chooser, base }: Registry): Set<string> {
+  const folders = chooser().all.flatMap((cluster) => {
+    try {
+      return resolve(base, folderOn(viewOf(cluster)));
+    } catch {
+      return []; // The unit may not go to this cluster. If it does, that is reported then.
+    }
+  });
+  return new Set(folders);
+}
+
+function guarded<T>({ what, origin }: Draft, compute: (context: BuildContext<never>) => T): OnCluster<T> {
+  return ({ cluster, facts, report }: SourceRequest) => {
+    try {
+      return compute({
+        cluster: viewOf(cluster),
+        facts: facts as never,
+        warn: (code, message, fix) => report.warning(code, origin(), message, fix, cluster.name),
+      });
+    } catch (error) {
+      const fix = error instanceof BuildError ? error.fix : 'correct the function';
+      report.error('unit/build-failed', thrownAt(error) ?? origin(), `${what}: ${messageOf(error)}`, fix, cluster.name);
+      return undefined;
+    }
+  };
+}

@@ -1,0 +1,106 @@
+import { readFileSync, statSync } from 'node:fs';
+import { parse } from 'yaml';
+import { groupBy, once } from '../../model/collections.js';
+import { getAt, isList, type Json } from '../../model/json.js';
+import { sha256 } from '../../model/text.js';
+import { digestOf, readFolder, type FileSet } from '../tools/folder.js';
+import type { Input } from '../tools/runner.js';
+import { readArchive } from './archive.js';
+
+/** What can be told of a chart without rendering it. Helm alone decides what it means. */
+export interface ChartContents {
+  readonly metadata: Json;
+  readonly defaults: Json;
+  readonly schema: Json;
+  /** The text of its `{{ }}` actions, and of its subcharts'. */
+  readonly actions: string;
+  /** By the key that holds their values. */
+  readonly subcharts: ReadonlyMap<string, ChartContents>;
+  /** Whether validating values would fetch a schema. */
+  readonly hasRemoteSchema: boolean;
+}
+
+export interface Chart extends Input {
+  readonly path: string;
+  readonly packaged: boolean;
+  readonly contents: ChartContents;
+}
+
+/** Throws if there is no chart at `path`. */
+export function readChart(path: string): Chart {
+  const packaged = !statSync(path).isDirectory();
+  const read = (): { digest: string; files: () => FileSet } => {
+    if (packaged) {
+      const bytes = readFileSync(path);
+      return { digest: sha256(bytes), files: () => readArchive(bytes) };
+    }
+    const files = readFolder(path);
+    return { digest: digestOf(files), files: () => files };
+  };
+  const { digest, files } = read();
+  return { path, packaged, digest, unchanged: () => read().digest === digest, contents: contentsOf(files()) };
+}
+
+export function actionsIn(text: string): string {
+  return (text.match(/\{\{.*?\}\}/gs) ?? []).filter((action) => !/^\{\{-?\s*\/\*/.test(action)).join('\n');
+}
+
+function contentsOf(files: FileSet): ChartContents {
+  if (!files.has('Chart.yaml')) throw new Error('it has no Chart.yaml');
+  const [metadata, requirements] = [leniently(files, 'Chart.yaml'), leniently(files, 'requirements.yaml')];
+  const children = subchartFiles(files).map(contentsOf);
+  const dependencies = getAt(metadata, ['dependencies']) ?? getAt(requirements, ['dependencies']) ?? [];
+  const keysOf = ({ metadata: child }: ChartContents): string[] => {
+    const name = getAt(child, ['name']);
+    const listed = isList(dependencies) ? dependencies.filter((each) => getAt(each, ['name']) === name) : [];
+    return (listed.length > 0 ? listed.map((each) => getAt(each, ['alias']) ?? name) : [name]).map(String);
+  };
+  // Any file can become a template, by way of `tpl`.
+  const own = [...files].filter(([path]) => !/^(charts|crds)\/|^README|^templates\/NOTES\.txt$/.test(path));
+  const [defaults, schema] = [
+    once(() => leniently(files, 'values.yaml')),
+    once(() => leniently(files, 'values.schema.json')),
+  ];
+  return {
+    metadata: { ...(metadata as object), dependencies },
+    get defaults() {
+      return defaults();
+    },
+    get schema() {
+      return schema();
+    },
+    actions: [
+      ...own.map(([, content]) => actionsIn(content.toString())),
+      ...children.map(({ actions }) => actions),
+    ].join('\n'),
+    subcharts: new Map(children.flatMap((child) => keysOf(child).map((key) => [key, child] as const))),
+    hasRemoteSchema:
+      /"\$ref"\s*:\s*"https?:/.test(files.get('values.schema.json')?.toString() ?? '') ||
+      children.some(({ hasRemoteSchema }) => hasRemoteSchema),
+  };
+}
+
+function subchartFiles(files: FileSet): FileSet[] {
+  const below = [...files].filter(([path]) => /^charts\/[^._]/.test(path));
+  const sets = [...groupBy(below, ([path]) => path.split('/', 2).join('/'))].map(([root, entries]): FileSet => {
+    const archive = root.endsWith('.tgz') ? files.get(root) : undefined;
+    return archive
+      ? readArchive(archive)
+      : new Map(entries.map(([path, content]) => [path.slice(root.length + 1), content]));
+  });
+  return sets.filter((set) => set.has('Chart.yaml'));
+}
+
+/** What is wrong with these files is for Helm to say. */
+function leniently(files: FileSet, name: string): Json {
+  const text = files.get(name)?.toString() ?? '';
+  try {
+    return (
+      name.endsWith('.json')
+        ? JSON.parse(text)
+        : (parse(text, { uniqueKeys: false, merge: true, logLevel: 'silent' }) ?? null)
+    ) as Json;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,106 @@
+import type { Report } from '../../model/diagnostic.js';
+import type { ValuesLayer } from '../../model/helm-values.js';
+import { formatPath, getAt, isList, isObject, type Json, type JsonObject, type Path } from '../../model/json.js';
+import { nearest, show } from '../../model/text.js';
+import type { ChartContents } from './chart.js';
+
+/** A chart, and a path in its own values. A subchart's key is a place in both it and its parent. */
+interface Place {
+  readonly chart: ChartContents;
+  readonly path: readonly string[];
+}
+
+export interface ValuesCheck {
+  readonly what: string;
+  readonly chart: ChartContents;
+  readonly knownValues: readonly string[];
+}
+
+/** Warns of keys that nothing in the chart reads, and refuses image tags that YAML has turned into numbers. */
+export function checkValues(
+  { values, origin }: ValuesLayer,
+  { what, chart, knownValues }: ValuesCheck,
+  report: Report,
+): void {
+  for (const path of numericTags(values, [], chart)) {
+    const message = `${what}: ${formatPath(path)} is the number ${show(getAt(values, path))}, and a tag is text: YAML reads 1.30 as 1.3`;
+    report.error('helm/numeric-tag', origin(path), message, 'put it in quotes');
+  }
+  const visit = (map: JsonObject, places: readonly Place[], prefix: readonly string[]): void => {
+    const keys = places.flatMap(declaredKeys);
+    for (const [key, value] of Object.entries(map)) {
+      const path = [...prefix, key];
+      // Every subchart sees `global`, so it is everyone's.
+      if (knownValues.includes(path.join('.')) || key === 'global') continue;
+      const similar = keys.includes(key) ? undefined : nearest(key, keys);
+      if (keys.includes(key) || knownValues.some((known) => known.startsWith(`${path.join('.')}.`))) {
+        if (isObject(value))
+          visit(
+            value,
+            places.flatMap((place) => placesBelow(place, key)),
+            path,
+          );
+      } else if (keys.length > 0 || prefix.length === 0) {
+        if (places.some((place) => mayRead(place, key, similar))) continue;
+        const remedy = 'remove it, or list it in knownValues';
+        const fix = similar ? `did you mean ${show(similar)}? Otherwise ${remedy}` : remedy;
+        report.warning(
+          'helm/unknown-value',
+          origin(path),
+          `${what}: the chart does not know the value ${formatPath(path)}`,
+          fix,
+        );
+      }
+    }
+  };
+  visit(values, [{ chart, path: [] }], []);
+}
+
+function placesBelow({ chart, path }: Place, key: string): Place[] {
+  const subchart = path.length === 0 ? chart.subcharts.get(key) : undefined;
+  return [{ chart, path: [...path, key] }, ...(subchart ? [{ chart: subchart, path: [] }] : [])];
+}
+
+/** The keys that the defaults, the schema and the dependencies name. None means that any key may stand here. */
+function declaredKeys({ chart, path }: Place): string[] {
+  const keysOf = (value: Json | undefined): string[] => (isObject(value) ? Object.keys(value) : []);
+  const listed = getAt(chart.metadata, ['dependencies']);
+  const switches = (isList(listed) ? listed : []).flatMap((dependency) => {
+    const [condition, tags] = [getAt(dependency, ['condition']), getAt(dependency, ['tags'])];
+    const conditions = typeof condition === 'string' ? condition.split(',').map((each) => each.trim().split('.')) : [];
+    return [...conditions, ...(isList(tags) ? tags.map((tag) => ['tags', String(tag)]) : [])];
+  });
+  return [
+    ...keysOf(getAt(chart.defaults, path)),
+    ...keysOf(getAt(chart.schema, [...path.flatMap((key) => ['properties', key]), 'properties'])),
+    ...(path.length === 0 ? chart.subcharts.keys() : []),
+    ...switches.flatMap((steps) => (path.every((key, i) => steps[i] === key) ? (steps[path.length] ?? []) : [])),
+  ];
+}
+
+/** Charts often read values that their defaults leave out, or copy a whole map such as `resources`. */
+function mayRead({ chart: { actions }, path }: Place, key: string, similar: string | undefined): boolean {
+  const escaped = (text: string): string => text.replace(/\W/g, '\\$&');
+  const has = (pattern: string): boolean => new RegExp(pattern).test(actions);
+  const [parent, name] = [escaped(path.at(-1) ?? 'Values'), escaped(key)];
+  if (has(`\\.${parent}\\)?\\.${name}\\b`)) return true;
+  const takenWhole = (step: string): boolean => has(`\\.${escaped(step)}(?![\\w.])`);
+  if (has(`[."]${name}\\b`)) return (path.length === 0 ? ['Values'] : path).some(takenWhole);
+  if (path.length === 0)
+    return has(String.raw`(to(Yaml|Json)|range[^}]*) \$?\.Values(?![\w.])|\.Values \| to(Yaml|Json)`);
+  // In a map that is copied, any key is read. Still, "limts" beside "limits" is a slip, where "gpu" beside "cpu" is not.
+  const isSlip = similar !== undefined && (key.length > 4 || [...key].sort().join() === [...similar].sort().join());
+  return !isSlip && path.some(takenWhole);
+}
+
+function numericTags(value: Json | undefined, path: Path, chart: ChartContents): Path[] {
+  if (isList(value)) return value.flatMap((item, i) => numericTags(item, [...path, i], chart));
+  if (!isObject(value)) return [];
+  return Object.entries(value).flatMap(([key, child]) => {
+    const here = [...path, key];
+    if (typeof child !== 'number') return numericTags(child, here, chart);
+    const ofImage = /image/i.test(here.join()) || 'repository' in value || 'image' in value;
+    const wantsText = typeof getAt(chart.defaults, here) === 'string';
+    return /^tag$|Tag$|[-_]tag$/.test(key) && (ofImage || (wantsText && key === 'tag')) ? [here] : [];
+  });
+}

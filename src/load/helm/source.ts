@@ -1,0 +1,185 @@
+import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
+import { resolve } from 'node:path';
+import { memoize, once, remember } from '../../model/collections.js';
+import { Report, within, type Origin } from '../../model/diagnostic.js';
+import type { ClusterModel, SourceRequest } from '../../model/fleet.js';
+import type { HelmSource, ValuesLayer } from '../../model/helm-values.js';
+import { getAt, type JsonObject } from '../../model/json.js';
+import type { Resource } from '../../model/resource.js';
+import type { HelmSpec } from '../../model/specs/rendered.js';
+import { messageOf } from '../../model/text.js';
+import { writeYaml } from '../../model/yaml/write.js';
+import type { Declaring } from '../declare.js';
+import { displayPath } from '../files.js';
+import { deliver, type Rendered, type ToolUse } from '../tools/output.js';
+import type { OnCluster } from '../tools/paths.js';
+import { perRun, runnerOf, type Outcome } from '../tools/runner.js';
+import { actionsIn, readChart, type Chart } from './chart.js';
+import { checkValues } from './check-values.js';
+import { PIN_SUFFIX, pinOf, readPin } from './pin.js';
+import { releaseReader } from './release.js';
+import { hazardsIn, secondRun } from './stability.js';
+import { appliesTo, layersOf, mergeValues, valuesFilesOf, type Stratum } from './values.js';
+
+/** For `values` that a program computes: those of the chart's own settings first, then each layer's. */
+export type ComputedValues = readonly (OnCluster<JsonObject> | undefined)[];
+
+type Result = () => readonly Resource[];
+const NOTHING: Result = () => [];
+
+/** The source of a unit that is a Helm chart. */
+export function helmSource(use: ToolUse<HelmSpec>, { claim }: Declaring, computed: ComputedValues = []): HelmSource {
+  const { spec, origin, base } = use;
+  const layers = (spec.layers ?? []).map((layer, i) => ({ ...layer, origin: within(origin, 'layers', i) }));
+  const strata = [{ ...spec, origin }, ...layers].map((stratum, i): Stratum => ({ ...stratum, compute: computed[i] }));
+  for (const stratum of strata) {
+    if (stratum.chart) claim(resolve(base, stratum.chart));
+    valuesFilesOf(stratum, base).forEach((path) => claim(path));
+  }
+  const rendererOf = perRun((report) => renderer(use, strata, report));
+  const stacked = (extra: readonly ValuesLayer[]): HelmSource =>
+    Object.assign((request: SourceRequest) => rendererOf(request.report)(request, extra), {
+      withValues: (layer: ValuesLayer) => stacked([...extra, layer]),
+    });
+  return stacked([]);
+}
+
+function renderer(
+  use: ToolUse<HelmSpec>,
+  strata: readonly Stratum[],
+  report: Report,
+): (request: SourceRequest, extra: readonly ValuesLayer[]) => Result {
+  const { unit, what, origin, base, spec } = use;
+  const runner = runnerOf(report);
+  const prepared = strata.map((stratum) => ({
+    stratum,
+    layersOn: layersOf(stratum, use),
+    chart: once(() => openChart(resolve(base, stratum.chart ?? ''), what, within(stratum.origin, 'chart'), report)),
+  }));
+  const check = memoize((chart: Chart) => {
+    const verdicts = new Map<Origin, Map<string, true>>();
+    const subject = { what, chart: chart.contents, knownValues: spec.knownValues ?? [] };
+    return (layer: ValuesLayer): unknown =>
+      remember(
+        remember(verdicts, layer.origin, () => new Map<string, true>()),
+        outlineOf(layer.values),
+        () => (checkValues(layer, subject, report), true),
+      );
+  });
+  const readRelease = releaseReader(use);
+  const releases = new Map<() => Outcome, Rendered>();
+
+  return (request, extra) => {
+    const { cluster, settings } = request;
+    const applying = prepared.filter(({ stratum }) => appliesTo(stratum, request));
+    const chart = applying.findLast(({ stratum }) => stratum.chart)?.chart();
+    const stated = applying.map(({ layersOn }) => layersOn(request));
+    const program = runner.find('helm').path;
+    if (!program) {
+      const fix = 'install Helm 3 or 4 and put it on PATH, or name it in FLEETC_HELM';
+      report.error('helm/not-installed', origin(), `${what} needs helm, which was not found`, fix, cluster.name);
+    }
+    if (!program || !chart || !stated.every((layers) => layers !== undefined)) return NOTHING;
+
+    const layers = [...stated.flat(), ...extra];
+    layers.forEach(check(chart));
+    const traits = traitsOf(chart);
+    if (traits.readsVersion && !cluster.kubernetesVersion) {
+      const message = `${what}: the chart depends on the Kubernetes version, and Helm will assume the newest it knows`;
+      report.warning(
+        'helm/no-kubernetes-version',
+        origin(),
+        message,
+        'set kubernetesVersion on the cluster or the fleet',
+        cluster.name,
+      );
+    }
+    const input = writeYaml(layers.map(({ values }) => values).reduce(mergeValues, {}));
+    const namespace = settings.namespace ?? 'default';
+    const release = spec.release ?? unit;
+    const flags = [
+      `--namespace=${namespace}`,
+      ...(spec.includeCrds === false ? [] : ['--include-crds']),
+      ...(chart.contents.hasRemoteSchema ? ['--skip-schema-validation'] : []),
+      ...capabilityFlags(cluster),
+    ];
+    const outcome = runner.submit({
+      files: chart,
+      key: [release, flags, input],
+      invocation: {
+        program,
+        args: ['template', release, chart.path, '--values=-', ...flags],
+        input,
+        env: { KUBECONFIG: devNull, HELM_NO_PLUGINS: '1', TZ: 'UTC' },
+        again: secondRun([traits, hazardsIn(actionsIn(input))]),
+      },
+    });
+    return () =>
+      deliver(
+        remember(releases, outcome, () => readRelease(outcome(), chart, namespace)),
+        request,
+      );
+  };
+}
+
+/** The keys and the types of values, which is all that the checks look at. */
+function outlineOf(values: JsonObject): string {
+  return JSON.stringify(values, (_key, value: unknown) => (typeof value === 'string' ? '' : value));
+}
+
+const traitsByChart = new WeakMap<Chart, ReturnType<typeof hazardsIn> & { readsVersion: boolean }>();
+
+function traitsOf(chart: Chart): ReturnType<typeof hazardsIn> & { readsVersion: boolean } {
+  const { actions, metadata } = chart.contents;
+  return remember(traitsByChart, chart, () => ({
+    ...hazardsIn(actions),
+    readsVersion: actions.includes('.KubeVersion') || getAt(metadata, ['kubeVersion']) !== undefined,
+  }));
+}
+
+function capabilityFlags({ kubernetesVersion, spec }: ClusterModel): string[] {
+  // A server reports three numbers, and Helm passes on just what it is given.
+  const version = kubernetesVersion?.replace(/^v?/, 'v').replace(/^v\d+\.\d+$/, '$&.0');
+  const apis = [...new Set(spec.apiVersions)].sort();
+  return [...(version ? [`--kube-version=${version}`] : []), ...apis.map((api) => `--api-versions=${api}`)];
+}
+
+const chartsOf = perRun(() => memoize(readChart));
+
+function openChart(path: string, what: string, origin: Origin, report: Report): Chart | undefined {
+  const shown = displayPath(path);
+  const restore = `run \`fleetc vendor ${shown}\` to fetch the pinned archive again`;
+  let chart: Chart;
+  try {
+    chart = chartsOf(report)(path);
+  } catch (error) {
+    const problem = existsSync(path) ? `is not a chart: ${messageOf(error)}` : 'does not exist';
+    const fix = existsSync(path + PIN_SUFFIX)
+      ? restore
+      : "give the path of a chart's folder or archive; `fleetc vendor` copies one from a repository";
+    report.error('helm/no-chart', origin(), `${what}: ${shown} ${problem}`, fix);
+    return undefined;
+  }
+  const pin = readPin(path, report);
+  if (pin && pin.digest !== pinOf(pin, chart.digest).digest) {
+    report.error(
+      'helm/digest-mismatch',
+      origin(),
+      `${what}: ${shown} is not the archive that its pin records`,
+      restore,
+    );
+    return undefined;
+  }
+  if (chart.contents.hasRemoteSchema) {
+    const message = `${what}: the chart's values schema refers to the network, so values are not validated against it`;
+    report.add({
+      severity: 'notice',
+      code: 'helm/remote-schema',
+      at: origin(),
+      message,
+      fix: 'use `helm lint` to validate them',
+    });
+  }
+  return chart;
+}

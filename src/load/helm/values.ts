@@ -1,0 +1,101 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { ClusterChooser } from '../../model/choose.js';
+import { memoize } from '../../model/collections.js';
+import { Report, within, type Origin } from '../../model/diagnostic.js';
+import type { SourceRequest } from '../../model/fleet.js';
+import type { ValuesLayer } from '../../model/helm-values.js';
+import { isObject, own, setOwn, type Json, type JsonObject } from '../../model/json.js';
+import type { HelmSpec } from '../../model/specs/rendered.js';
+import type { ClusterSelection } from '../../model/specs/selection.js';
+import { displayPath, readYamlFile } from '../files.js';
+import type { ToolUse } from '../tools/output.js';
+import { expanding, pathsMatching, type OnCluster } from '../tools/paths.js';
+
+/** A chart's own settings, or one of its `layers`. In TypeScript, `compute` stands for `values` that are a function. */
+export interface Stratum extends Pick<HelmSpec, 'values' | 'valuesFiles' | 'expandTemplates'> {
+  readonly origin: Origin;
+  readonly clusters?: ClusterSelection;
+  readonly optional?: boolean;
+  readonly chart?: string;
+  readonly compute?: OnCluster<JsonObject>;
+}
+
+/** As Helm merges `--values`: maps key by key, and anything else whole. A null stays, to remove the chart's default. */
+export function mergeValues(below: JsonObject, above: JsonObject): JsonObject {
+  const merged: Record<string, Json | undefined> = { ...below };
+  for (const [key, value] of Object.entries(above)) {
+    const old = own(below, key);
+    if (value !== undefined) setOwn(merged, key, isObject(old) && isObject(value) ? mergeValues(old, value) : value);
+  }
+  return merged;
+}
+
+export function appliesTo({ clusters = 'all' }: Stratum, { cluster }: SourceRequest): boolean {
+  if (Array.isArray(clusters)) return clusters.includes(cluster.name);
+  return new ClusterChooser([cluster]).choose(clusters).length > 0;
+}
+
+/** What a stratum gives on a cluster: its files in order, then its values. */
+export function layersOf(stratum: Stratum, { what, base }: ToolUse<unknown>): OnCluster<ValuesLayer[]> {
+  const { origin, valuesFiles = [], values, compute, optional, expandTemplates } = stratum;
+  const perCluster = (layer: ValuesLayer): OnCluster<ValuesLayer> => {
+    if (!expandTemplates) return () => layer;
+    const expand = expanding(layer.values, { what, origin: layer.origin });
+    return (request) => {
+      const expanded = expand(request);
+      return expanded && { values: expanded, origin: layer.origin };
+    };
+  };
+  const inFile = memoize((path: string): OnCluster<ValuesLayer>[] => {
+    const problems = new Report();
+    const layers =
+      optional && !existsSync(path) ? [] : readValuesFile(path, what, within(origin, 'valuesFiles'), problems);
+    if (!problems.failed) return layers.map(perCluster);
+    const { diagnostics } = problems;
+    return [
+      ({ report, cluster }) => void diagnostics.forEach((each) => report.add({ ...each, clusters: [cluster.name] })),
+    ];
+  });
+  const pathsOn = expanding({ valuesFiles }, { what, origin });
+  const valuesOrigin = within(origin, 'values');
+  const stated = values && !compute ? [perCluster({ values, origin: valuesOrigin })] : [];
+  return (request) => {
+    const paths = pathsOn(request)?.valuesFiles;
+    if (!paths) return undefined;
+    const layers = [...paths.flatMap((path) => inFile(resolve(base, path))), ...stated].map((layerOn) =>
+      layerOn(request),
+    );
+    if (compute) {
+      const computed = compute(request);
+      layers.push(computed && { values: computed, origin: valuesOrigin });
+    }
+    return layers.every((layer) => layer !== undefined) ? layers : undefined;
+  };
+}
+
+function readValuesFile(path: string, what: string, namedAt: Origin, report: Report): ValuesLayer[] {
+  if (!existsSync(path)) {
+    const fix =
+      'correct the path, which starts at the file that names it; a layer with optional: true may lack its files';
+    report.error('helm/no-values-file', namedAt(), `${what}: the values file ${displayPath(path)} does not exist`, fix);
+    return [];
+  }
+  return readYamlFile(path, report).flatMap(({ value, origin }) => {
+    if (isObject(value)) return [{ values: value, origin }];
+    report.error('helm/invalid-values', origin(), `${what}: these values are not a map`, 'write KEY: VALUE lines');
+    return [];
+  });
+}
+
+/** The files that a stratum can read. A template may also match a file of objects, which must stay workload. */
+export function valuesFilesOf({ valuesFiles = [] }: Stratum, base: string): string[] {
+  const isKubernetes = (value: Json): boolean => isObject(value) && 'apiVersion' in value && 'kind' in value;
+  const holdsValues = (path: string): boolean => {
+    const problems = new Report();
+    return !readYamlFile(path, problems).some(({ value }) => isKubernetes(value)) && !problems.failed;
+  };
+  return valuesFiles.flatMap((path) =>
+    path.includes('{{') ? pathsMatching(base, path).filter(holdsValues) : [resolve(base, path)],
+  );
+}

@@ -1,0 +1,127 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Report, type Diagnostic, type Location } from '../../model/diagnostic.js';
+import { getAt, isList, type Json, type Path } from '../../model/json.js';
+import { sha256, show } from '../../model/text.js';
+import { readYaml, type YamlDocument } from '../../model/yaml/read.js';
+import { displayPath } from '../files.js';
+import { digestOf, readFolder } from '../tools/folder.js';
+
+const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const PLUGIN_LISTS = ['generators', 'transformers', 'validators'];
+/** Each entry is a file, a folder with a kustomization, or a Git repository. */
+const ROOT_LISTS = ['resources', 'bases', 'components', ...PLUGIN_LISTS];
+/** In a kustomization or a plugin's configuration, these lead to files. Kustomize fetches a URL in any of them. */
+const FILE_FIELDS = new Set(
+  'path paths files env envs crds configurations openapi patches patchesStrategicMerge patchesJson6902 replacements configMapGenerator secretGenerator targetFilePath'.split(
+    ' ',
+  ),
+);
+const GIT_OR_URL = /^(\w+::|[a-z][\w+.-]*:\/\/|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
+
+/** A kustomization, and all that it builds on. */
+export interface KustomizeTree {
+  /** Of every file in `folders`. Kustomize reads no file outside the folder of the kustomization that names it. */
+  readonly digest: string;
+  readonly folders: readonly string[];
+  readonly at: Location;
+  /** It says `resources: []`. */
+  readonly emptyOnPurpose: boolean;
+  /** Why it must not be built. */
+  readonly problems: readonly Diagnostic[];
+}
+
+export function kustomizationIn(folder: string): string | undefined {
+  return NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
+}
+
+/** Makes what reads the tree at a folder that has a kustomization. A base that many overlays share is read once. */
+export function treeReader(): (folder: string) => KustomizeTree {
+  const trees = new Map<string, KustomizeTree>();
+  const read = (folder: string, above: readonly string[]): KustomizeTree => {
+    const known = trees.get(folder);
+    if (known) return known;
+    const file = kustomizationIn(folder) as string;
+    const report = new Report();
+    const documents = documentsIn(file, report);
+    const [kustomization] = documents;
+    const roots = documents.flatMap((document) => foldersNamed(document, folder, report));
+    // Kustomize reports a cycle itself.
+    const bases = roots
+      .filter((root) => root !== folder && !above.includes(root))
+      .map((root) => read(root, [...above, folder]));
+    const resources = getAt(kustomization?.value, ['resources']);
+    const tree = {
+      digest: sha256(JSON.stringify([digestOf(readFolder(folder)), ...bases.map(({ digest }) => digest)])),
+      folders: [...new Set([folder, ...bases.flatMap(({ folders }) => folders)])],
+      at: { file: displayPath(file), line: 1 },
+      emptyOnPurpose: isList(resources)
+        ? resources.length === 0 || (resources.length === bases.length && bases.every((base) => base.emptyOnPurpose))
+        : false,
+      problems: [...report.diagnostics, ...bases.flatMap(({ problems }) => problems)],
+    };
+    trees.set(folder, tree);
+    return tree;
+  };
+  return (folder) => read(folder, []);
+}
+
+function documentsIn(file: string, report: Report): YamlDocument[] {
+  return readYaml(readFileSync(file, 'utf8'), displayPath(file), report);
+}
+
+/** The other kustomizations that one builds on. Whatever would be fetched is reported. */
+function foldersNamed(document: YamlDocument, folder: string, report: Report): string[] {
+  const { value, origin } = document;
+  refuseUrls(document, report);
+  for (const field of ['helmCharts', 'helmChartInflationGenerator'].filter((each) => getAt(value, [each]))) {
+    const fix = 'make the chart a Helm unit, and its patches Overrides';
+    report.error(
+      'kustomize/helm-charts',
+      origin([field]),
+      `${field} is not supported: Kustomize would fetch and run a chart unchecked`,
+      fix,
+    );
+  }
+  return ROOT_LISTS.flatMap((field) => {
+    const entries = getAt(value, [field]);
+    return (isList(entries) ? entries : []).flatMap((entry, i) => {
+      if (typeof entry !== 'string') return [];
+      const at = (): Location => origin([field, i]);
+      if (entry.includes('\n')) {
+        for (const inline of readYaml(entry, '', new Report())) refuseUrls({ value: inline.value, origin: at }, report);
+        return [];
+      }
+      const path = resolve(folder, entry);
+      const stats = existsSync(path) ? statSync(path) : undefined;
+      if (GIT_OR_URL.test(entry) || (!stats && /^[\w-]+(\.[\w-]+)+\/.+\/|\?ref=/.test(entry)))
+        refuseRemote(entry, at(), report);
+      else if (stats?.isDirectory()) return kustomizationIn(path) ? [path] : [];
+      else if (stats && PLUGIN_LISTS.includes(field))
+        documentsIn(path, new Report()).forEach((plugin) => refuseUrls(plugin, report));
+      return [];
+    });
+  });
+}
+
+function refuseUrls({ value, origin }: YamlDocument, report: Report): void {
+  const visit = (child: Json | undefined, path: Path): void => {
+    if (typeof child === 'string') {
+      const url = /^(?:[^=\n]+=)?(https?:\/\/\S+)$/.exec(child)?.[1];
+      if (url) refuseRemote(url, origin(path), report);
+    } else if (isList(child)) child.forEach((item, i) => visit(item, [...path, i]));
+    else for (const [key, item] of Object.entries(child ?? {})) if (FILE_FIELDS.has(key)) visit(item, [...path, key]);
+  };
+  visit(value, []);
+}
+
+function refuseRemote(entry: string, at: Location, report: Report): void {
+  const shown = show(entry.replace(/\/\/[^/@]*@/, '//').replace(/\?(?!ref=[\w./-]*$).*/, ''));
+  const message = `${shown} is remote: it can change or vanish while the repository stays the same, and synthesis is offline`;
+  report.error(
+    'kustomize/remote',
+    at,
+    message,
+    'copy it into the repository, for example with `kustomize localize`, and name the copy',
+  );
+}

@@ -1,0 +1,46 @@
+import type { z } from 'zod';
+import { within } from '../model/diagnostic.js';
+import type { Source } from '../model/fleet.js';
+import { getAt } from '../model/json.js';
+import { helmSpec, kustomizeSpec } from '../model/specs/rendered.js';
+import type { Declaring, Draft } from './declare.js';
+import { helmSource, type ComputedValues } from './helm/source.js';
+import { kustomizeSource } from './kustomize/source.js';
+import type { OnCluster } from './tools/paths.js';
+
+/** The fields of a unit that name a tool. */
+export const toolShape = {
+  /** A Helm chart, rendered with `helm template`. */
+  helm: helmSpec.optional(),
+  /** A folder, rendered with `kustomize build`. */
+  kustomize: kustomizeSpec.optional(),
+};
+export type ToolSpecs = z.infer<z.ZodObject<typeof toolShape>>;
+
+/** What a program gives as functions. */
+export interface Computed {
+  readonly values?: ComputedValues;
+  readonly path?: OnCluster<string>;
+}
+
+/** The sources for a unit's `helm` and `kustomize`. Without `specs`, which failed their check, they make nothing. */
+export function toolSources(
+  draft: Draft,
+  specs: ToolSpecs | undefined,
+  declaring: Declaring,
+  computed: Computed = {},
+): Source[] {
+  if (!specs) return Object.keys(toolShape).some((tool) => getAt(draft.spec, [tool])) ? [() => () => []] : [];
+  const { helm, kustomize } = specs;
+  const use = { unit: draft.name, what: draft.what, base: declaring.base };
+  const sources: Source[] = [];
+  if (helm)
+    sources.push(helmSource({ ...use, origin: within(draft.origin, 'helm'), spec: helm }, declaring, computed.values));
+  if (kustomize) {
+    const spec = typeof kustomize === 'string' ? { path: kustomize } : kustomize;
+    sources.push(
+      kustomizeSource({ ...use, origin: within(draft.origin, 'kustomize'), spec }, declaring, computed.path),
+    );
+  }
+  return sources;
+}

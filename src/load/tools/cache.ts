@@ -1,0 +1,106 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { once } from '../../model/collections.js';
+import { sha256 } from '../../model/text.js';
+
+/** Another format gets another folder, so that versions of fleetc never read each other's entries. */
+const FORMAT = 'renders-v1';
+const CIPHER = 'aes-256-gcm';
+const [NONCE, TAG] = [12, 16];
+const DAY = 24 * 60 * 60 * 1000;
+const KEPT_UNUSED = 30 * DAY;
+const ENTRY_NAME = /^[\da-f]{64}(\.[\da-f]+\.part)?$/;
+
+/**
+ * What tools printed, by the digest of their input. A render can hold Secrets, so each entry is encrypted with that
+ * digest and named by its hash: only someone who has the input can read it. The same seal exposes a damaged entry.
+ */
+export class Cache {
+  constructor(readonly folder: string) {}
+
+  read(digest: string): string[] | undefined {
+    const path = this.pathOf(digest);
+    let texts: string[];
+    try {
+      const sealed = readFileSync(path);
+      const decipher = createDecipheriv(CIPHER, Buffer.from(digest, 'hex'), sealed.subarray(0, NONCE), {
+        authTagLength: TAG,
+      });
+      decipher.setAuthTag(sealed.subarray(-TAG));
+      const packed = Buffer.concat([decipher.update(sealed.subarray(NONCE, -TAG)), decipher.final()]);
+      texts = JSON.parse(gunzipSync(packed).toString()) as string[];
+    } catch {
+      return undefined;
+    }
+    attempt(() => Date.now() - statSync(path).mtimeMs > DAY && utimesSync(path, new Date(), new Date()));
+    return texts;
+  }
+
+  /** By rename, so that a reader sees a whole entry or none. Two runs that write one entry write equivalent ones. */
+  write(digest: string, texts: readonly string[]): void {
+    const nonce = randomBytes(NONCE);
+    const cipher = createCipheriv(CIPHER, Buffer.from(digest, 'hex'), nonce);
+    const body = cipher.update(gzipSync(JSON.stringify(texts), { level: 1 }));
+    const part = `${this.pathOf(digest)}.${nonce.toString('hex')}.part`;
+    writeFileSync(part, Buffer.concat([nonce, body, cipher.final(), cipher.getAuthTag()]), { mode: 0o600 });
+    renameSync(part, this.pathOf(digest));
+  }
+
+  remove(digest: string): void {
+    rmSync(this.pathOf(digest), { force: true });
+  }
+
+  /** Removes the entries that no run has used for a month. */
+  trim(): void {
+    for (const name of readdirSync(this.folder).filter((each) => ENTRY_NAME.test(each))) {
+      const path = join(this.folder, name);
+      attempt(() => Date.now() - statSync(path).mtimeMs > KEPT_UNUSED && rmSync(path));
+    }
+  }
+
+  private pathOf(digest: string): string {
+    return join(this.folder, sha256(digest));
+  }
+}
+
+/** The user's cache, or where that cannot be written, one that lasts as long as the process. */
+export function openCache(): Cache {
+  const { FLEETC_CACHE, XDG_CACHE_HOME } = process.env;
+  try {
+    const folder = resolve(FLEETC_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'fleetc'), FORMAT);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // CI systems often want a cache inside the checkout.
+    writeFileSync(join(folder, '.gitignore'), '*\n');
+    return new Cache(folder);
+  } catch {
+    return new Cache(scratchFolder());
+  }
+}
+
+/** A private folder that goes away with the process. */
+export const scratchFolder = once((): string => {
+  const folder = mkdtempSync(join(tmpdir(), 'fleetc-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+});
+
+function attempt(housekeeping: () => unknown): void {
+  try {
+    housekeeping();
+  } catch {
+    // Another run got there first.
+  }
+}

@@ -1,0 +1,119 @@
+import { remember } from '../../model/collections.js';
+import { Report, type Diagnostic, type Location, type Origin } from '../../model/diagnostic.js';
+import type { SourceRequest } from '../../model/fleet.js';
+import { isObject, own, parsePointer, removeAt, share } from '../../model/json.js';
+import { API_VERSION, isKind, withAnnotations, type Manifest } from '../../model/manifest.js';
+import { MARK } from '../../model/marks.js';
+import { revise, type Resource } from '../../model/resource.js';
+import { isSopsEncrypted, secretValues } from '../../model/secrets.js';
+import type { Omission, OutputSpec } from '../../model/specs/rendered.js';
+import { readDocument, splitDocuments } from '../../model/yaml/read.js';
+import { readWorkload } from '../objects.js';
+
+/** The `helm` or `kustomize` of a unit. */
+export interface ToolUse<Spec> {
+  readonly unit: string;
+  readonly what: string;
+  /** Takes paths inside `spec`. */
+  readonly origin: Origin;
+  /** The folder that relative paths start from. */
+  readonly base: string;
+  readonly spec: Spec;
+}
+
+export interface Rendered {
+  readonly resources: readonly Resource[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Hands a render that clusters share to one of them. */
+export function deliver({ resources, diagnostics }: Rendered, { report, cluster }: SourceRequest): readonly Resource[] {
+  for (const diagnostic of diagnostics) report.add({ ...diagnostic, clusters: [cluster.name] });
+  return resources;
+}
+
+/** Reads what a tool printed for one unit. A document that several renders have is read once, and shared. */
+export class OutputReader {
+  private readonly documents = new Map<string, Rendered>();
+
+  constructor(private readonly use: ToolUse<OutputSpec>) {}
+
+  /** `locate` is given each document's text, in order, and says which file it came from. */
+  read(stdout: string, namespace: string, locate: (text: string) => () => Location, report: Report): Resource[] {
+    return splitDocuments(stdout).flatMap(({ text }) => {
+      const at = locate(text);
+      const { resources, diagnostics } = remember(this.documents, `${namespace}${text}`, () =>
+        this.readOne(text, namespace, at),
+      );
+      diagnostics.forEach((diagnostic) => report.add(diagnostic));
+      return resources;
+    });
+  }
+
+  private readOne(text: string, namespace: string, at: () => Location): Rendered {
+    const { what, spec } = this.use;
+    const problems = new Report();
+    const document = readDocument({ text, linesBefore: 0 }, '', problems);
+    const resources = (document ? readWorkload(document.value, () => at(), problems) : []).flatMap((resource) => {
+      const kept = withoutOmitted(resource.manifest, spec.omit ?? []);
+      const manifest = kept && withSecretHandled(kept, spec.secrets, namespace);
+      return manifest ? [revise(resource, share(manifest))] : [];
+    });
+    const diagnostics = problems.diagnostics.map((problem) => ({
+      ...problem,
+      at: at(),
+      message: `${what}: in what it renders, ${problem.message}`,
+    }));
+    return { resources, diagnostics };
+  }
+}
+
+function withoutOmitted(manifest: Manifest, omissions: readonly Omission[]): Manifest | undefined {
+  const { metadata } = manifest;
+  const matching = omissions.filter(
+    ({ kind, name = metadata.name }) => kind === manifest.kind && name === metadata.name,
+  );
+  if (matching.some(({ fields }) => !fields)) return undefined;
+  return matching.flatMap(({ fields = [] }) => fields.map(parsePointer)).reduce(removeAt<Manifest>, manifest);
+}
+
+function withSecretHandled(
+  manifest: Manifest,
+  secrets: OutputSpec['secrets'],
+  unitNamespace: string,
+): Manifest | undefined {
+  if (!isKind(manifest, '', 'Secret') || secretValues(manifest).length === 0 || isSopsEncrypted(manifest))
+    return manifest;
+  const handling = typeof secrets === 'string' ? secrets : own(secrets, manifest.metadata.name);
+  if (handling === 'drop') return undefined;
+  if (handling === 'allow') return withAnnotations(manifest, { [MARK.allowLiteralSecret]: 'true' });
+  return handling === 'reference' ? asReference(manifest, unitNamespace) : manifest;
+}
+
+/** Each value is looked up as `NAMESPACE.NAME.KEY`. */
+function asReference({ metadata, type, data, stringData }: Manifest, unitNamespace: string): Manifest {
+  const { name, namespace = unitNamespace, labels, annotations } = metadata;
+  const keys = [data, stringData].flatMap((values) => (isObject(values) ? Object.keys(values) : []));
+  const sources = Object.fromEntries(keys.map((key) => [key, { key: `${namespace}.${name}.${key}` }]));
+  return {
+    apiVersion: API_VERSION,
+    kind: 'SecretReference',
+    metadata: { name, namespace, ...(labels && { labels }), ...(annotations && { annotations }) },
+    spec: { ...(typeof type === 'string' && type !== '' && { type }), data: sources },
+  };
+}
+
+/** Consumers prune what is missing, so a render that a slip has emptied must not pass. */
+export function checkNotEmpty(
+  resources: readonly Resource[],
+  { what, origin, spec }: ToolUse<OutputSpec>,
+  report: Report,
+): void {
+  if (resources.length > 0 || spec.allowEmpty || report.failed) return;
+  report.error(
+    'unit/renders-nothing',
+    origin(),
+    `${what} renders no object, so all that it has would be deleted`,
+    'if that is meant, set allowEmpty: true',
+  );
+}

@@ -1,0 +1,111 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { memoize, once, remember } from '../../model/collections.js';
+import { FleetError, type Report } from '../../model/diagnostic.js';
+import { sha256 } from '../../model/text.js';
+import { openCache } from './cache.js';
+import { findProgram } from './programs.js';
+import type { Batch, Failures, Invocation } from './worker.js';
+
+/** By way of the package's root, because Node cannot run the worker's source. */
+const WORKER = join(__dirname, '../../../lib/load/tools/worker.js');
+
+/** Files that a tool reads. */
+export interface Input {
+  readonly digest: string;
+  /** Reads them again, and says whether they still have that digest. */
+  readonly unchanged: () => boolean;
+}
+
+export interface Job {
+  readonly invocation: Invocation;
+  readonly files: Input;
+  /** Everything beside the program and the files that decides the output. No path, so that checkouts share entries. */
+  readonly key: unknown;
+}
+
+export interface Printed {
+  readonly stdout: string;
+  readonly stderr: string;
+  /** What a second run printed, if that was different. */
+  readonly second?: string;
+}
+
+export type Outcome = Printed | { readonly failure: string };
+
+/** Collects the tool runs of a compilation, and makes all that are not cached when the first result is needed. */
+export class Runner {
+  readonly find = memoize((name: string) => ({ path: findProgram(name) }));
+  private readonly cache = once(openCache);
+  private readonly pending = new Map<string, Job>();
+  private readonly outcomes = new Map<string, () => Outcome>();
+  private readonly failures = new Map<string, string>();
+
+  /** Equal jobs get the same function. It reads the cache on each call, so that no output stays in memory here. */
+  submit(job: Job): () => Outcome {
+    const digest = sha256(JSON.stringify([this.identify(job.invocation.program), job.files.digest, job.key]));
+    return remember(this.outcomes, digest, () => {
+      this.pending.set(digest, job);
+      return () => this.outcomeOf(digest);
+    });
+  }
+
+  private outcomeOf(digest: string): Outcome {
+    const entry = (): string[] | undefined => (this.failures.has(digest) ? undefined : this.cache().read(digest));
+    let texts = entry();
+    if (!texts && this.pending.has(digest)) {
+      this.runPending();
+      texts = entry();
+    }
+    const [stdout, stderr = '', second] = texts ?? [];
+    if (stdout !== undefined) return { stdout, stderr, second };
+    return { failure: this.failures.get(digest) ?? 'its output was removed from the cache during the run' };
+  }
+
+  private runPending(): void {
+    const cache = this.cache();
+    const jobs = [...this.pending].filter(([digest]) => !cache.read(digest));
+    this.pending.clear();
+    const batch: Batch = { cache: cache.folder, jobs: jobs.map(([digest, job]) => [digest, job.invocation]) };
+    const { status, stdout, stderr, error } = spawnSync(process.execPath, [WORKER], {
+      input: JSON.stringify(batch),
+      encoding: 'utf8',
+      maxBuffer: Infinity,
+    });
+    if (status !== 0)
+      throw new FleetError(`Helm and Kustomize could not be run: ${error?.message ?? (stderr || 'interrupted')}`);
+    const failures = JSON.parse(stdout) as Failures;
+    const unchanged = memoize((files: Input) => files.unchanged());
+    for (const [digest, { files }] of jobs) {
+      const failure = unchanged(files) ? failures[digest] : 'its files changed during the run';
+      if (failure === undefined) continue;
+      this.failures.set(digest, failure);
+      cache.remove(digest);
+    }
+  }
+
+  /** A program's content, since asking for its version would start it. The hash is itself cached: Helm is 60 MB. */
+  private readonly identify = memoize((program: string): string => {
+    const { size, mtimeMs, ctimeMs, ino } = statSync(program);
+    const stamp = sha256(JSON.stringify([program, size, mtimeMs, ctimeMs, ino]));
+    const [known] = this.cache().read(stamp) ?? [];
+    if (known) return known;
+    const content = sha256(readFileSync(program));
+    this.cache().write(stamp, [content]);
+    return content;
+  });
+}
+
+/** One value for each compilation, so that a process which compiles again sees the files as they are by then. */
+export function perRun<T>(make: (report: Report) => T): (report: Report) => T {
+  const values = new WeakMap<Report, T>();
+  return (report) => remember(values, report, () => make(report));
+}
+
+export const runnerOf = perRun(() => new Runner());
+
+/** A tool's message, set off below ours. */
+export function quoted(message: string): string {
+  return message.replace(/^(?=.)/gm, '    ').replace(/\n+/g, '\n');
+}

@@ -1,0 +1,21 @@
+import type { Origin } from './diagnostic.js';
+import type { Source } from './fleet.js';
+import type { JsonObject } from './json.js';
+
+/** One `--values` of Helm's. `origin` takes paths inside `values`. */
+export interface ValuesLayer {
+  readonly values: JsonObject;
+  readonly origin: Origin;
+}
+
+export interface HelmSource extends Source {
+  readonly withValues: (layer: ValuesLayer) => HelmSource;
+}
+
+/** A unit's sources with one more layer on top of its chart's values, or nothing if it has no chart. */
+export function withHelmValues(sources: readonly Source[], layer: ValuesLayer): readonly Source[] | undefined {
+  const isHelm = (source: Source): source is HelmSource => 'withValues' in source;
+  return sources.some(isHelm)
+    ? sources.map((source) => (isHelm(source) ? source.withValues(layer) : source))
+    : undefined;
+}
