@@ -1,0 +1,96 @@
+import type { Report } from '../../model/diagnostic.js';
+import type { ClusterModel } from '../../model/fleet.js';
+import { getAt } from '../../model/json.js';
+import { describeObject, isNamespace, type Manifest } from '../../model/manifest.js';
+import { marksOf } from '../../model/marks.js';
+import { staysWhenRemoved } from '../../model/moves.js';
+import type { Plan, PlannedCluster, PlannedUnit } from '../../model/plan.js';
+import { isDnsLabel } from '../../model/selector.js';
+import { hubOf } from '../../model/specs/delivery.js';
+import { show, suggest } from '../../model/text.js';
+import { workOf } from '../../model/tree-format.js';
+
+/** The hub of a cluster, or nothing after reporting why it cannot deliver to it. */
+export function usableHub(
+  { name, what, origin, spec, delivery }: ClusterModel,
+  clusters: ReadonlyMap<string, ClusterModel>,
+  report: Report,
+): ClusterModel | undefined {
+  const stated = hubOf(delivery) ?? '';
+  const hub = clusters.get(stated);
+  const refuse = (problem: string, fix: string): undefined =>
+    void report.error('ocm/hub', origin(['delivery']), `${what} ${problem}`, fix);
+  if (!hub) return refuse(`has the hub ${show(stated)}, which does not exist`, suggest(stated, clusters.keys()));
+  if (hubOf(hub.delivery))
+    return refuse(
+      `has the hub ${show(stated)}, which a hub delivers to`,
+      'deliver to the hub directly, or by Argo CD or Flux',
+    );
+  if (!isDnsLabel(name))
+    return refuse('is named with a dot, but its name is a namespace on its hub', 'use the name of its ManagedCluster');
+  if (hub.spec.retire && hub.spec.retire !== spec.retire) {
+    const fix = `set retire: ${hub.spec.retire} on it too, or retire the hub once its clusters have left`;
+    return refuse(`has the hub ${show(stated)}, which is being retired`, fix);
+  }
+  return hub;
+}
+
+/** An orphaned object is deleted all the same when its Namespace is. */
+export function checkOrphans({ cluster, units }: PlannedCluster, report: Report): void {
+  const doomed = new Set<string>();
+  for (const { objects } of units) {
+    for (const { manifest } of objects)
+      if (isNamespace(manifest) && !staysWhenRemoved(manifest)) doomed.add(manifest.metadata.name);
+  }
+  if (doomed.size === 0) return;
+  for (const { manifest, origin } of units.flatMap(({ objects }) => objects)) {
+    if (!doomed.has(manifest.metadata.namespace ?? '') || !marksOf(manifest).neverPrune) continue;
+    const message = `${describeObject(manifest)} is never pruned, but a work agent would delete it with its Namespace`;
+    report.error('ocm/unsupported', origin(), message, 'remove "prune: allow" from the Namespace', cluster.name);
+  }
+}
+
+/** Two units must not write one work, nor a unit of the hub the work of another. */
+export function checkWorkNames(units: readonly PlannedUnit[], report: Report): void {
+  const owners = new Map<string, string>();
+  for (const { name, objects, origin } of units) {
+    for (const { id, manifest } of objects.filter((resource) => resource.manifest.kind === 'ManifestWork')) {
+      const [owner, carried] = [owners.get(id), workOf(name)];
+      owners.set(id, carried?.unit ?? name);
+      if (owner === undefined) continue;
+      const message = `the units ${show(owner)} and ${show(carried?.unit ?? name)} both make the ManifestWork ${show(manifest.metadata.name)}`;
+      report.error(
+        'ocm/duplicate-work',
+        origin(['manifestWork']),
+        message,
+        'change manifestWork.name',
+        carried?.cluster,
+      );
+    }
+  }
+}
+
+/**
+ * A work with a new name is a new work, and the agent deletes what the old one owned.
+ * `renamedFrom` gives the work that a hub's unit had before, if it had one of another name.
+ */
+export function checkWorkRenames(
+  { clusters }: Plan,
+  renamedFrom: (hub: string, unit: string, name: string) => Manifest | undefined,
+  report: Report,
+): void {
+  for (const { cluster, units } of clusters) {
+    for (const { name, objects, origin } of units) {
+      const [carried, work] = [workOf(name), objects[0]?.manifest];
+      const old = carried && work && renamedFrom(cluster.name, name, work.metadata.name);
+      if (!old || getAt(old, ['spec', 'deleteOption', 'propagationPolicy']) === 'Orphan') continue;
+      report.error(
+        'ocm/work-renamed',
+        origin(['manifestWork', 'name']),
+        `the unit ${show(carried.unit)} renames its ManifestWork ${show(old.metadata.name)}, so its objects would be deleted and made again`,
+        'keep the old name, set neverPrune on the unit and deliver that; then rename; then remove neverPrune',
+        carried.cluster,
+      );
+    }
+  }
+}

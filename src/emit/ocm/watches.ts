@@ -1,0 +1,84 @@
+import { remember } from '../../model/collections.js';
+import type { Origin, Report } from '../../model/diagnostic.js';
+import { getAt } from '../../model/json.js';
+import { factKey } from '../../model/lock.js';
+import { idOfRef, refOf, type ObjectId, type ObjectRef } from '../../model/manifest.js';
+import { expressionsOf, gatePaths, queryPaths, type ObjectQuery } from '../../model/ocm/feedback.js';
+import type { WithWork } from '../../model/specs/manifest-work.js';
+import type { Plan, PlannedUnit } from '../../model/plan.js';
+import { hubOf } from '../../model/specs/delivery.js';
+import { show, suggest } from '../../model/text.js';
+
+/** Something that the hub must learn about one object. */
+export interface Watch {
+  readonly object: ObjectRef;
+  readonly origin: Origin;
+  readonly paths?: readonly string[];
+  /** Chosen names for some of `paths`, by path. */
+  readonly names?: Readonly<Record<string, string>>;
+  /** CEL that the agent evaluates. */
+  readonly rules?: readonly string[];
+}
+
+/** What a unit's own gates and settings ask for. */
+export function unitWatches({ name: unit, entry, objects, settings, origin }: PlannedUnit, report: Report): Watch[] {
+  const gates = entry.readyWhen.map((gate, i): Watch => {
+    const [{ expression, failure, ...object }, paths] = [gate, gatePaths(gate)];
+    return { object, origin: () => origin(['readyWhen', i]), ...(paths ? { paths } : { rules: expressionsOf(gate) }) };
+  });
+  const stated = ((settings as WithWork).manifestWork?.feedback ?? []).flatMap(({ kind, name, values }, i): Watch[] => {
+    const at: Origin = () => origin(['manifestWork', 'feedback', i]);
+    const found = objects.filter(({ manifest }) => manifest.kind === kind && manifest.metadata.name === name);
+    if (kind === 'Secret') {
+      const message = `the unit ${show(unit)} asks for feedback on a Secret, which would copy its fields to the hub`;
+      report.error('ocm/feedback', at(), message, 'use readyWhen, which the agent judges on the cluster');
+    } else if (found.length === 0 && objects.length > 0) {
+      const known = objects.map(({ manifest }) => `${manifest.kind} ${manifest.metadata.name}`);
+      const message = `the unit ${show(unit)} asks for feedback on ${kind} ${name}, which it does not deliver`;
+      report.error('ocm/feedback', at(), message, suggest(`${kind} ${name}`, known));
+    }
+    const names = Object.fromEntries(Object.entries(values).map(([chosen, path]) => [path, chosen]));
+    return found.map(({ manifest }) => ({ object: refOf(manifest), origin: at, paths: Object.keys(names), names }));
+  });
+  return [...gates, ...stated];
+}
+
+/** What any unit of the fleet asks about the objects of each cluster that a hub delivers to. */
+export function factWatches({ clusters }: Plan, report: Report): Map<string, Map<ObjectId, Watch[]>> {
+  const spokes = new Map(
+    clusters.filter(({ cluster }) => hubOf(cluster.delivery)).map((c) => [c.cluster.name, c.units]),
+  );
+  const watches = new Map<string, Map<ObjectId, Watch[]>>();
+  const seen = new Set<string>();
+  for (const { name, entry, origin } of clusters.flatMap(({ units }) => units)) {
+    for (const { query } of entry.retire ? [] : entry.facts) {
+      const units = spokes.get(query.cluster);
+      if (!units || query.type === 'ready') continue;
+      const key = `${query.cluster} ${factKey(query)}`;
+      if (seen.has(key)) continue;
+      seen.add(key);
+      const found = needsNodes(query, units) ? { problem: 'a node port needs the list of nodes' } : queryPaths(query);
+      if ('problem' in found) {
+        const message = `the unit ${show(name)} needs ${factKey(query)}, which a hub cannot report: ${found.problem}`;
+        const fix =
+          query.type === 'serviceAddress'
+            ? 'give fixedHost, or use a LoadBalancer Service without the fallback'
+            : 'read single strings, integers or booleans with a field fact, or declare the value';
+        report.error('ocm/fact', origin(['needs']), message, fix, query.cluster);
+        continue;
+      }
+      const byObject = remember(watches, query.cluster, () => new Map<ObjectId, Watch[]>());
+      const watch = { object: query.object, origin: () => origin(['needs']), paths: found.paths };
+      remember(byObject, idOfRef(query.object), (): Watch[] => []).push(watch);
+    }
+  }
+  return watches;
+}
+
+function needsNodes(query: ObjectQuery, units: readonly PlannedUnit[]): boolean {
+  if (query.type !== 'serviceAddress' || query.options.fixedHost !== undefined) return false;
+  const service = idOfRef(query.object);
+  return units.some(({ objects }) =>
+    objects.some(({ id, manifest }) => id === service && getAt(manifest, ['spec', 'type']) === 'NodePort'),
+  );
+}
