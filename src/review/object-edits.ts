@@ -112,6 +112,9 @@ function diffObjects(before: Manifest, after: Manifest): FieldEdit[] {
 function staysBehind(gone: Placed, fleet: FleetPair): boolean {
   const [cluster, unit] = [fleet.cluster(gone.cluster), fleet.unit(gone)];
   const retire = mapPair(unit, (entry, side) => entry?.retire ?? cluster[side]?.retire);
-  const orphans = retire.base === 'orphan' ? retire.head !== 'delete' : retire.head === 'orphan' && cluster.base?.delivery === 'direct';
+  const orphans =
+    retire.base === 'orphan'
+      ? retire.head !== 'delete'
+      : retire.head === 'orphan' && cluster.base?.delivery === 'direct';
   return orphans || marksOf(gone.manifest).neverPrune;
 }

@@ -10,7 +10,13 @@ export const clusterSelection = z.union(
     z.literal('all'),
     z.array(clusterName),
     labels.refine((map) => Object.keys(map).length > 0, EXPLICIT),
-    labelSelector.refine((selector) => termsOf(selector).length > 0, EXPLICIT),
+    labelSelector
+      // Rules this branch out, so that a fault in plain labels is reported as that.
+      .refine((selector) => 'matchLabels' in selector || 'matchExpressions' in selector, {
+        error: EXPLICIT,
+        abort: true,
+      })
+      .refine((selector) => termsOf(selector).length > 0, EXPLICIT),
   ],
   EXPLICIT,
 );

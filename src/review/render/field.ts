@@ -61,7 +61,8 @@ function showVariants(variants: readonly Variant[], locate: Locate, detail: Deta
   // Compared uncut, since the difference may lie in what is cut.
   const whole = (values: Omit<Variant, 'clusters'>): Shown => showValues(values, Infinity);
   if (variants.length === 1 || shared(variants, whole)) return show(first);
-  if (shared(variants, generalised) ?? shared(variants, (variant) => whole(generalised(variant)))) return show(generalised(first));
+  if (shared(variants, generalised) ?? shared(variants, (variant) => whole(generalised(variant))))
+    return show(generalised(first));
 
   const summarised = Number.isFinite(detail.variants);
   const isChange = first.before !== undefined && first.after !== undefined;
@@ -99,7 +100,9 @@ function showVariants(variants: readonly Variant[], locate: Locate, detail: Deta
 /** What `describe` gives, if it gives the same for all. */
 function shared<T>(variants: readonly Variant[], describe: (variant: Variant) => T): T | undefined {
   const first = describe(variants[0] as Variant);
-  return variants.every((variant, i) => i === 0 || jsonEqual(describe(variant) as Json, first as Json)) ? first : undefined;
+  return variants.every((variant, i) => i === 0 || jsonEqual(describe(variant) as Json, first as Json))
+    ? first
+    : undefined;
 }
 
 function generalised({ clusters: [cluster = '', ...others], before, after }: Variant): Omit<Variant, 'clusters'> {

@@ -1,0 +1,136 @@
+import { readFileSync } from 'node:fs';
+import { ApiObject, App, Chart } from 'cdk8s';
+import * as kplus from 'cdk8s-plus-27';
+import { expect, test } from 'vitest';
+import { Binding, Cluster, Fleet, mark, Override, Unit } from '../../src/index.js';
+import { compiled, tryCompile, yaml } from '../support/fleet.js';
+import { cluster, configMap } from '../support/objects.js';
+import { tempFolder, writeFiles } from '../support/project.js';
+
+function threeClusters(props = {}) {
+  const fleet = new Fleet({ name: 'demo', ...props });
+  for (const [name, region] of [
+    ['a', 'eu'],
+    ['b', 'eu'],
+    ['c', 'us'],
+  ])
+    new Cluster(fleet, name, { properties: { region } });
+  return fleet;
+}
+
+function valuesAndBuilds(valueOf) {
+  const fleet = threeClusters();
+  let builds = 0;
+  new Unit(fleet, 'site', {
+    clusters: 'all',
+    build: (chart, { cluster: view }) => {
+      builds++;
+      new ApiObject(chart, 'site', configMap('site', { value: valueOf(view) }));
+    },
+  });
+  const result = compiled(fleet);
+  return [['a', 'b', 'c'].map((name) => result.objects(name)[0].data.value), builds];
+}
+
+test.each([
+  ['reads nothing', () => 'x', ['x', 'x', 'x'], 1],
+  ['reads a property', (view) => view.property('region'), ['eu', 'eu', 'us'], 2],
+  [
+    'reads the name in one region only',
+    (view) => (view.property('region') === 'us' ? view.name : '-'),
+    ['-', '-', 'c'],
+    2,
+  ],
+  [
+    'binds the name late, which one more build checks',
+    (view) => `${view.late('clusterName')}.${view.late('region')}`,
+    ['a.eu', 'b.eu', 'c.us'],
+    2,
+  ],
+  ['encodes a late value', (view) => Buffer.from(view.late('region')).toString('hex'), ['6575', '6575', '7573'], 4],
+])('a builder that %s', (_name, valueOf, values, builds) => {
+  expect(valuesAndBuilds(valueOf)).toEqual([values, builds]);
+});
+
+test('an existing Chart gives what it gives in a cdk8s App, wherever the unit is declared', () => {
+  class Web extends Chart {
+    constructor(scope, id) {
+      super(scope, id, { namespace: 'default' });
+      new kplus.Deployment(this, 'web', { containers: [{ image: 'web', portNumber: 80 }] }).exposeViaService();
+    }
+  }
+  const fleet = threeClusters();
+  new Unit(new Chart(fleet, 'refactored'), 'web', { clusters: 'all', build: (chart) => new Web(chart, 'app') });
+  const [deployment, service] = new Web(new Chart(new App(), 'web'), 'app').toJson();
+  expect(compiled(fleet).objects('c')).toEqual([service, deployment]);
+});
+
+test("the unit's namespace reaches namespaced objects only, and dependencies keep their order", () => {
+  const fleet = threeClusters();
+  new Unit(fleet, 'u', {
+    clusters: ['a'],
+    namespace: 'shop',
+    neverPrune: true,
+    build: (chart) => {
+      const add = (kind, apiVersion = 'v1') =>
+        new ApiObject(chart, kind, { apiVersion, kind, metadata: { name: 'shop' } });
+      add('ConfigMap').addDependency(add('Pod'));
+      mark(add('Namespace'), { prune: 'allow' });
+    },
+  });
+  const summary = compiled(fleet)
+    .objects('a')
+    .map(({ kind, metadata }) => [kind, metadata.namespace, metadata.annotations['fleetc.dev/prune']]);
+  expect(summary).toEqual([
+    ['Namespace', undefined, 'allow'],
+    ['Pod', 'shop', 'never'],
+    ['ConfigMap', 'shop', 'never'],
+  ]);
+});
+
+test('a program can load YAML, and bind and patch it', () => {
+  const directory = tempFolder();
+  writeFiles(directory, { 'more/f.yaml': yaml(cluster('d'), configMap('c')) });
+  const fleet = threeClusters({ directory });
+  fleet.load('more');
+  new Binding(fleet, 'b', { clusters: 'all', objects: [{ kind: 'ConfigMap' }] });
+  new Override(fleet, 'o', { clusters: ['d'], target: { name: 'c' }, merge: { data: { x: 'y' } } });
+  const result = compiled(fleet);
+  expect([result.objects('a'), result.objects('d')]).toEqual([[configMap('c')], [configMap('c', { x: 'y' })]]);
+});
+
+test("every diagnostic of a program comes in one run, at the user's line", () => {
+  const fleet = threeClusters();
+  const objects = [configMap('c')];
+  new Cluster(fleet, 'a'); // input/duplicate-name
+  new Cluster(fleet, '../x'); // input/invalid-value
+  new Cluster(fleet, 'e', { lables: {} } as never); // input/unknown-field
+  new Unit(fleet, 'slip', { clusters: undefined, objects }); // input/invalid-value
+  new Binding(fleet, 'b', { clusters: { env: undefined }, units: ['slip'] } as never); // input/invalid-value
+  new Unit(fleet, 'nan', { clusters: 'all', objects: [configMap('n', { n: NaN })] }); // unit/build-failed
+  new Unit(fleet, 'async', { clusters: 'all', build: async () => undefined }); // unit/build-failed
+  const build = (chart) => {
+    new kplus.Secret(chart, 's', { stringData: { a: 'b' } }); // secret/literal
+  };
+  const lacking = (_chart, context) => {
+    context.cluster.property('zone'); // unit/build-failed
+  };
+  const invalid = (chart) => chart.node.addValidation({ validate: () => ['not right'] });
+  new Unit(fleet, 'invalid', { clusters: 'all', build: invalid }); // unit/build-failed
+  new Unit(fleet, 'secret', { clusters: 'all', build });
+  new Unit(fleet, 'lacking', { clusters: 'all', build: lacking });
+
+  const marked = readFileSync(__filename, 'utf8')
+    .split('\n')
+    .flatMap((text, i) => {
+      const code = /; \/\/ (\w+\/[\w-]+)$/.exec(text)?.[1];
+      return code ? [`test/compiler/constructs.test.ts:${i + 1} ${code}`] : [];
+    });
+  expect(tryCompile(fleet).errors.map(({ at, code }) => `${at.file}:${at.line} ${code}`)).toEqual(marked);
+});
+
+test('an object outside any unit is an error, not less output', () => {
+  const fleet = threeClusters();
+  new ApiObject(new Chart(fleet, 'loose'), 'c', configMap('c'));
+  expect(tryCompile(fleet).errors).toMatchObject([{ code: 'construct/outside-unit' }]);
+});

@@ -1,0 +1,263 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { compiled, kind, tryCompile, yaml, yamlFleet } from '../support/fleet.js';
+import { bindAll, cluster, configMap, crd, deployment, namespace } from '../support/objects.js';
+
+const fleetOf = (...documents) => yamlFleet({ 'f.yaml': yaml(...documents) });
+const inUnit = (unit, more = {}) => ({ annotations: { 'fleetc.dev/unit': unit }, ...more });
+const BASE = [cluster('paris', { env: 'prod' }), bindAll('default'), configMap('a')];
+const secret = (fields, metadata = {}) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name: 's', ...metadata },
+  ...fields,
+});
+const policy = (name, clause) => ({
+  apiVersion: 'control.kubestellar.io/v1alpha1',
+  kind: 'BindingPolicy',
+  metadata: { name },
+  spec: { clusterSelectors: [{}], downsync: [clause] },
+});
+const CACHE = { apiVersion: 'example.com/v1', kind: 'Cache', metadata: { name: 'c', namespace: 'shop' } };
+
+const SHOP = [
+  cluster('paris', { env: 'prod' }),
+  cluster('test', { env: 'test' }),
+  bindAll('shop', 'web', 'cluster-scoped'),
+  kind('Override', 'big', { clusters: { env: 'prod' }, target: { name: 'web' }, replicas: 3 }),
+  kind('Override', 'bigger', { clusters: ['paris'], target: { name: 'web' }, replicas: 5 }),
+  namespace('shop'),
+  CACHE,
+  crd('Cache', 'caches'),
+  configMap(
+    'site',
+    { at: '{{ .clusterName }}' },
+    { namespace: 'shop', annotations: { 'fleetc.dev/expand-templates': 'true' } },
+  ),
+  deployment('web', undefined, inUnit('web', { namespace: 'shop' })),
+];
+
+test('objects fall into units by annotation, else namespace, and order is inferred', () => {
+  const units = compiled(fleetOf(...SHOP)).unitsOn('paris');
+  expect(
+    units.map(({ name, objects, entry }) => [
+      name,
+      objects.map(({ manifest }) => manifest.kind),
+      entry.after.map(({ unit }) => unit),
+    ]),
+  ).toEqual([
+    ['cluster-scoped', ['CustomResourceDefinition'], []],
+    ['shop', ['Namespace', 'ConfigMap', 'Cache'], ['cluster-scoped']],
+    ['web', ['Deployment'], ['shop']],
+  ]);
+});
+
+test('the order of documents, and the files they are in, change no byte', () => {
+  const want = compiled(fleetOf(...SHOP)).tree();
+  fc.assert(
+    fc.property(fc.shuffledSubarray(SHOP, { minLength: SHOP.length }), fc.nat(SHOP.length), (documents, cut) => {
+      const files = {
+        'z/a.yml': yaml(...documents.slice(0, cut)),
+        'list.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: documents.slice(cut) }),
+      };
+      expect(compiled(yamlFleet(files)).tree()).toEqual(want);
+    }),
+    { seed: 3, numRuns: 30 },
+  );
+});
+
+test('adding a unit adds files and changes none, so branches merge cleanly', () => {
+  const before = compiled(fleetOf(...SHOP)).tree();
+  const after = compiled(
+    fleetOf(...SHOP, kind('Unit', 'new', { clusters: 'all', after: ['web'] }), configMap('n', {}, inUnit('new'))),
+  ).tree();
+  expect(after).toMatchObject(before);
+  expect(Object.keys(after)).toHaveLength(Object.keys(before).length + 4);
+});
+
+test('one identity may differ between units that never meet', () => {
+  const variant = (name) => [
+    cluster(name),
+    kind('Unit', name, { clusters: [name] }),
+    configMap('same', { name }, inUnit(name)),
+  ];
+  const result = compiled(fleetOf(...variant('a'), ...variant('b')));
+  expect(['a', 'b'].map((name) => result.objects(name))).toEqual(
+    ['a', 'b'].map((name) => [configMap('same', { name })]),
+  );
+});
+
+test("upstream's stripping applies to what a policy delivers, and not to a Binding", () => {
+  const service = {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 's' },
+    spec: { externalTrafficPolicy: 'Local' },
+    status: {},
+  };
+  const viaPolicy = compiled(fleetOf(cluster('a'), service, policy('p', { resources: ['services'] })));
+  expect(viaPolicy.objects('a')[0].spec).toEqual({});
+  expect(viaPolicy.warnings).toMatchObject([{ code: 'policy/field-dropped' }]);
+  const [bound] = compiled(fleetOf(cluster('a'), service, bindAll('default'))).objects('a');
+  expect(bound).toEqual({ ...service, metadata: { name: 's', namespace: 'default' }, status: undefined });
+});
+
+test('an object is create-only only if every policy that delivers it says so', () => {
+  const once = policy('once', { namespaces: ['default'], createOnly: true });
+  const run = (...policies) => compiled(fleetOf(cluster('a'), configMap('c'), ...policies));
+  expect(run(once).objects('a')[0].metadata.annotations).toEqual({ 'fleetc.dev/create-only': 'true' });
+  const mixed = run(once, policy('always', { namespaces: ['default'] }));
+  expect(mixed.objects('a')).toEqual([configMap('c')]);
+  expect(mixed.warnings).toMatchObject([{ code: 'policy/create-only-conflict' }]);
+});
+
+test('an invalid object selector matches nothing, with a warning', () => {
+  const result = compiled(
+    fleetOf(
+      cluster('a'),
+      configMap('c'),
+      policy('p', { objectSelectors: [{ matchExpressions: [{ key: 'a', operator: 'NotIn' }] }] }),
+    ),
+  );
+  expect(result.objects('a')).toEqual([]);
+  expect(result.warnings.map(({ code }) => code)).toContain('policy/invalid-selector');
+});
+
+test("KubeStellar's templates do not see keys that are no Go identifiers", () => {
+  const probe = (annotation) =>
+    configMap('c', { seen: '{{ index . "a-b" }}{{ index . "type" }}' }, { annotations: { [annotation]: 'true' } });
+  const seen = (annotation) =>
+    compiled(fleetOf(cluster('a', { 'a-b': '1', type: '2' }), bindAll('default'), probe(annotation))).objects('a')[0]
+      .data.seen;
+  expect([seen('control.kubestellar.io/expand-templates'), seen('fleetc.dev/expand-templates')]).toEqual(['', '12']);
+});
+
+test('a retired unit leaves a tombstone with its edges, and no manifests', () => {
+  const tree = compiled(fleetOf(...SHOP, kind('Unit', 'web', { retire: 'delete' }))).tree();
+  expect(tree['clusters/paris/web/manifests.yaml']).toBeUndefined();
+  expect(JSON.parse(tree['index/units/paris/web.json'])).toMatchObject({
+    retire: 'delete',
+    after: [{ cluster: 'paris', unit: 'shop' }],
+  });
+});
+
+test.each([
+  [
+    'an unknown field',
+    [kind('Binding', 'b', { clusters: 'all', units: ['default'], optinal: true })],
+    'input/unknown-field',
+    'did you mean "optional"',
+  ],
+  ['an unknown kind', [kind('Overide', 'o', {})], 'input/unknown-kind', 'did you mean "Override"'],
+  ['a newer version', [{ ...cluster('b'), apiVersion: 'fleetc.dev/v2' }], 'input/unknown-version', 'newer fleetc'],
+  ['two objects with one identity', [configMap('a', { x: 'y' })], 'object/duplicate', 'f.yaml:'],
+  [
+    'one object in two units',
+    [configMap('a', {}, inUnit('b')), kind('Unit', 'b', { clusters: 'all' })],
+    'object/duplicate',
+    'also in',
+  ],
+  [
+    'a cycle',
+    [kind('Unit', 'default', { after: ['b'] }), kind('Unit', 'b', { clusters: 'all', after: ['default'] })],
+    'order/cycle',
+    'b → default → b',
+  ],
+  ['an edge to nothing', [kind('Unit', 'default', { after: ['db'] })], 'order/missing-unit', '"db"'],
+  ['a cluster name that escapes', [cluster('a..\\b')], 'input/invalid-value', 'lower-case'],
+  ['a cluster name that differs by case', [cluster('Paris')], 'input/invalid-value', 'lower-case'],
+  ['a unit name that escapes', [configMap('b', {}, inUnit('../../x'))], 'unit/invalid-name', '../../x'],
+  ['a cluster declared twice', [cluster('paris', { env: 'prod' })], 'input/duplicate-name', 'already declared'],
+  ['an empty selector', [kind('Binding', 'b', { clusters: {}, units: ['default'] })], 'input/invalid-value', '"all"'],
+  [
+    'empty matchLabels',
+    [kind('Binding', 'b', { clusters: { matchLabels: {} }, units: ['default'] })],
+    'input/invalid-value',
+    '"all"',
+  ],
+  [
+    'a selector value that is not text',
+    [kind('Binding', 'b', { clusters: { canary: true }, units: ['default'] })],
+    'input/invalid-value',
+    'in quotes',
+  ],
+  ['a missing selector', [kind('Binding', 'b', { units: ['default'] })], 'input/invalid-value', '"all"'],
+  [
+    'a selector that matches nothing',
+    [kind('Binding', 'b', { clusters: { evn: 'prod' }, units: ['default'] })],
+    'select/no-cluster',
+    'did you mean "env"',
+  ],
+  [
+    'a misspelt cluster',
+    [kind('Binding', 'b', { clusters: ['paris', 'pari'], units: ['default'] })],
+    'select/unknown-cluster',
+    'did you mean "paris"',
+  ],
+  [
+    'a misspelt unit',
+    [kind('Binding', 'b', { clusters: 'all', units: ['defualt'] })],
+    'select/unknown-unit',
+    'did you mean "default"',
+  ],
+  [
+    'an object selector that matches nothing',
+    [kind('Binding', 'b', { clusters: 'all', objects: [{ kind: 'Configmap' }] })],
+    'select/no-object',
+    '"ConfigMap"',
+  ],
+  ['a unit without objects', [kind('Unit', 'typo', { clusters: 'all' })], 'unit/empty', 'nothing to deliver'],
+  ['a label that is not text', [cluster('b', { canary: true })], 'input/invalid-value', 'in quotes'],
+  [
+    'a misspelt mark',
+    [configMap('b', {}, { annotations: { 'fleetc.dev/purne': 'never' } })],
+    'object/invalid-mark',
+    '"fleetc.dev/prune"',
+  ],
+  [
+    'invalid CEL',
+    [kind('Unit', 'default', { readyWhen: [{ apiVersion: 'v1', kind: 'Pod', name: 'p', expression: 'status.x' }] })],
+    'cel/invalid',
+    'status',
+  ],
+  ['a plural that would be a guess', [CACHE, policy('p', { resources: ['caches'] })], 'kind/unknown', 'add its CRD'],
+  ['a literal Secret', [secret({ stringData: { password: 'hunter2' } })], 'secret/literal', 'SecretReference'],
+  [
+    'a Secret that only looks encrypted',
+    [secret({ stringData: { a: 'ENC[x]', b: 'hunter2' }, sops: { mac: 'ENC[x]' } })],
+    'secret/literal',
+    'SOPS',
+  ],
+  [
+    'a wrapped Secret',
+    [{ ...CACHE, metadata: { name: 'c', namespace: 'default' }, spec: { all: [secret({ data: { a: 'hunter2' } })] } }],
+    'secret/literal',
+    'wraps',
+  ],
+])('refuses %s', (_name, documents, code, words) => {
+  const { errors } = tryCompile(fleetOf(...BASE, ...documents));
+  const found = errors.find((error) => error.code === code);
+  expect(`${found?.message} ${found?.fix}`).toContain(words);
+  expect(found.at.line).toBeGreaterThan(1);
+  expect(JSON.stringify(errors)).not.toContain('hunter2');
+});
+
+test('refuses a fleet with no clusters', () => {
+  expect(tryCompile(fleetOf(configMap('a'))).errors).toMatchObject([{ code: 'fleet/no-clusters' }]);
+});
+
+test.each([
+  ['encrypted with SOPS', secret({ stringData: { a: 'ENC[AES256_GCM,data:x]' }, sops: { mac: 'ENC[x]' } })],
+  ['allowed', secret({ stringData: { a: 'public' } }, { annotations: { 'fleetc.dev/allow-literal-secret': 'true' } })],
+  ['empty', secret({ type: 'kubernetes.io/service-account-token' })],
+])('lets through a Secret that is %s', (_name, document) => {
+  expect(compiled(fleetOf(...BASE, document)).object('paris', 'Secret default/s')).toMatchObject(document);
+});
+
+test('the copy of a Secret in its last-applied annotation is dropped', () => {
+  const exported = secret(
+    {},
+    { annotations: { 'kubectl.kubernetes.io/last-applied-configuration': '{"data":{"a":"hunter2"}}' } },
+  );
+  expect(JSON.stringify(compiled(fleetOf(...BASE, exported)).tree())).not.toContain('hunter2');
+});
