@@ -5,13 +5,17 @@ import { displayPath, listInput, readYamlFile } from './files.js';
 import { asWorkload, readObjects } from './objects.js';
 import { declareResource } from './yaml-kinds.js';
 
-/** Reads a file, or every YAML and JSON file below a folder. `claimed` has the paths that are input to something else. */
+/**
+ * Reads a file, or every YAML and JSON file below a folder. `claimed` has the paths that are input to something else,
+ * and `atEnd` puts a task off until nothing more can be claimed.
+ */
 export function loadYaml(
   path: string,
   at: Location,
   into: Declarations,
   report: Report,
   claimed = new Set<string>(),
+  atEnd = (task: () => void): unknown => task(),
 ): void {
   const { files, toolFolders } = listInput(path, at, report);
   // Whether a file holds workload is known only once every declaration has claimed its values files and CRDs.
@@ -30,15 +34,13 @@ export function loadYaml(
     problems.diagnostics.forEach((diagnostic) => report.add(diagnostic));
     for (const resource of workload) into.objects.push(asWorkload(resource));
   }
-  for (const folder of toolFolders.filter((each) => !isClaimed(each))) {
-    const message = 'this folder is a Helm chart or a Kustomize tree, and no unit renders it';
-    report.warning(
-      'input/unused-folder',
-      { file: displayPath(folder), line: 1 },
-      message,
-      'name it in a Unit, under helm or kustomize',
-    );
-  }
+  atEnd(() => {
+    for (const folder of toolFolders.filter((each) => !isClaimed(each))) {
+      const message = 'this folder is a Helm chart or a Kustomize tree, and no unit renders it';
+      const fix = 'name it in a Unit, under helm or kustomize';
+      report.warning('input/unused-folder', { file: displayPath(folder), line: 1 }, message, fix);
+    }
+  });
 }
 
 /** A fleet that is a folder of YAML, named after the folder. */
