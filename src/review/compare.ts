@@ -17,7 +17,8 @@ export function compareFleet(name: string, trees: Pair<Tree | undefined>, maxDel
   const names = [...fleet.clusters.keys()].sort();
   const labels = new Map(names.map((cluster) => [cluster, labelsOf(fleet, cluster)]));
   const locate = locator(labels);
-  const edits = [...clusterEdits(fleet), ...wiringEdits(fleet), ...unitEdits(fleet), ...objectEdits(fleet)];
+  const [wiring, objects] = [wiringEdits(fleet), objectEdits(fleet)];
+  const edits = [...clusterEdits(fleet), ...wiring, ...unitEdits(fleet, objects), ...objects];
   return {
     name,
     summary: summarise(edits, locate),
@@ -32,11 +33,13 @@ function labelsOf(fleet: FleetPair, cluster: string): Record<string, string> {
   return (head ?? base)?.labels ?? {};
 }
 
+/** A cluster that is taken back out of a rollout has its wave only in the base. */
 function wavesOf(fleet: FleetPair, cluster: string, unit: string): Wave[] {
-  const { rollouts = [] } = (fleet.unit({ cluster, unit }).head ?? {}) as {
-    rollouts?: { name: string; wave: string }[];
-  };
-  return rollouts.map(({ name, wave }) => ({ rollout: name, wave }));
+  const { base, head } = fleet.unit({ cluster, unit }) as Pair<
+    { rollouts?: { name: string; wave: string }[] } | undefined
+  >;
+  const waves = new Map([base, head].flatMap((entry) => entry?.rollouts ?? []).map(({ name, wave }) => [name, wave]));
+  return [...waves].map(([rollout, wave]) => ({ rollout, wave }));
 }
 
 function summarise(edits: readonly Edit[], locate: Locate): Summary {

@@ -57,5 +57,5 @@ export function diff(options: DiffOptions): Diff {
     const result = compareFleet(name, trees, maxDeletions);
     return { ...result, dangers: result.dangers.map(withApproval) };
   });
-  return { version: DIFF_VERSION, ...names, fleets };
+  return { version: DIFF_VERSION, ...names, baseIsEmpty: sides.base.trees.length === 0, fleets };
 }

@@ -10,6 +10,8 @@ export interface Diff {
   readonly version: typeof DIFF_VERSION;
   readonly base: string;
   readonly head: string;
+  /** The base holds no output, so everything is added and nothing can be a danger. */
+  readonly baseIsEmpty: boolean;
   /** Every fleet of either side, changed or not. */
   readonly fleets: readonly FleetDiff[];
 }

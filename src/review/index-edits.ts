@@ -24,10 +24,13 @@ function clusterFields({ name, labels, ...rest }: ClusterEntry): JsonObject {
 }
 
 /** Order, gates, facts, holds and rollouts. Secret references are compared as objects. */
-export function unitEdits(fleet: FleetPair): Edit[] {
+export function unitEdits(fleet: FleetPair, objects: readonly Edit[]): Edit[] {
+  const touched = new Set(objects.map(({ cluster, unit = '' }) => unitKey({ cluster, unit })));
   return fleet.changedUnits.flatMap(({ cluster, unit }): Edit[] => {
     const { base, head } = mapPair(fleet.unit({ cluster, unit }), (entry) => unitFields(cluster, entry));
-    const fields = compareMaps(base, head, UNIT_SHAPE, []);
+    // A rollout's step is told by the objects that it changes, which name their wave.
+    const isTold = touched.has(unitKey({ cluster, unit }));
+    const fields = compareMaps(base, head, UNIT_SHAPE, []).filter(({ path }) => !(isTold && path[0] === 'rollouts'));
     return fields.length > 0 ? [{ cluster, unit, subject: unitSubject(unit), action: 'changed', fields }] : [];
   });
 }

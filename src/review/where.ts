@@ -9,6 +9,8 @@ type Bits = bigint;
 
 interface Term {
   readonly text: string;
+  /** Shorter means fewer terms, then `env=prod` rather than a roundabout `env!=dev`, then fewer letters. */
+  readonly cost: number;
   readonly matches: Bits;
 }
 
@@ -40,14 +42,15 @@ export function locator(fleet: ReadonlyMap<string, StringMap>): Locate {
     const members = clusters.reduce((all, name) => all | (bits.get(name) ?? 0n), 0n);
     const terms = columns.flatMap(({ key, column }) => termsFor(key, column, members));
     const narrowing = terms.filter(({ matches }) => matches !== everyCluster);
-    narrowing.sort((a, b) => a.text.length - b.text.length);
+    const cheapest = new Set(narrowing.toSorted((a, b) => a.cost - b.cost).slice(0, MOST_CANDIDATES));
+    const candidates = narrowing.filter((term) => cheapest.has(term));
     const allowed = Math.min(MOST_EXCEPTIONS, Math.floor(clusters.length / 3));
-    const fits = combinations(narrowing.slice(0, MOST_CANDIDATES), everyCluster).flatMap(({ text, matches }) => {
+    const fits = combinations(candidates, everyCluster).flatMap(({ text, cost, matches }) => {
       const extra = matches & ~members;
       const misses = sizeUpTo(extra, allowed + 1);
-      return misses <= allowed ? [{ text, extra, misses }] : [];
+      return misses <= allowed ? [{ text, cost, extra, misses }] : [];
     });
-    const [best] = fits.sort((a, b) => a.misses - b.misses || a.text.length - b.text.length);
+    const [best] = fits.sort((a, b) => a.misses - b.misses || a.cost - b.cost);
     if (!best) return { clusters };
     const except = best.misses === 0 ? [] : [...bits].filter(([, bit]) => best.extra & bit).map(([name]) => name);
     return { clusters, selector: best.text, ...(except.length > 0 && { except }) };
@@ -62,23 +65,20 @@ export function locator(fleet: ReadonlyMap<string, StringMap>): Locate {
 
 /** The terms on one label that every member meets. */
 function termsFor(key: string, column: ReadonlyMap<string | undefined, Bits>, members: Bits): Term[] {
-  const term = (operator: LabelRequirement['operator'], values: string[], matching: (string | undefined)[]): Term => ({
-    text: formatTerm({ key, operator, values: values.toSorted() }),
-    matches: matching.reduce((all, value) => all | (column.get(value) ?? 0n), 0n),
-  });
+  const term = (operator: LabelRequirement['operator'], values: string[], matching: (string | undefined)[]): Term => {
+    const text = formatTerm({ key, operator, values: values.toSorted() });
+    const cost = 1e6 + (operator === 'In' && values.length === 1 ? 0 : 1e3) + text.length;
+    return { text, cost, matches: matching.reduce((all, value) => all | (column.get(value) ?? 0n), 0n) };
+  };
   const values = [...column.keys()].filter((value) => value !== undefined);
   const isUsed = (value: string | undefined): boolean => ((column.get(value) ?? 0n) & members) !== 0n;
   const [used, unused] = [values.filter(isUsed), values.filter((value) => !isUsed(value))];
   const isAlias = used.every((value) => sizeUpTo(column.get(value) ?? 0n, 2) === 1);
   const terms: Term[] = [];
   if (used.length === 0) terms.push(term('DoesNotExist', [], [undefined]));
-  if (!isUsed(undefined) && column.has(undefined)) terms.push(term('Exists', [], values));
+  if (!isUsed(undefined) && used.length > 1) terms.push(term('Exists', [], values));
   if (!isUsed(undefined) && used.length <= MOST_VALUES && !isAlias) terms.push(term('In', used, used));
-  // `env!=dev` is a roundabout way to say `env=prod`, even where it is shorter.
-  const roundabout = used.length === 1 && !column.has(undefined);
-  if (unused.length > 0 && unused.length <= MOST_VALUES && !roundabout) {
-    terms.push(term('NotIn', unused, [...used, undefined]));
-  }
+  if (unused.length > 0 && unused.length <= MOST_VALUES) terms.push(term('NotIn', unused, [...used, undefined]));
   return terms;
 }
 
@@ -87,12 +87,13 @@ function combinations(terms: readonly Term[], within: Bits, depth = MOST_TERMS):
   const longer = (depth === 0 ? [] : terms).flatMap((first, i) => {
     const narrowed = within & first.matches;
     if (narrowed === within) return [];
-    return combinations(terms.slice(i + 1), narrowed, depth - 1).map(({ text, matches }) => ({
+    return combinations(terms.slice(i + 1), narrowed, depth - 1).map(({ text, cost, matches }) => ({
+      cost: first.cost + cost,
       text: text === '' ? first.text : `${first.text},${text}`,
       matches,
     }));
   });
-  return [{ text: '', matches: within }, ...longer];
+  return [{ text: '', cost: 0, matches: within }, ...longer];
 }
 
 function sizeUpTo(set: Bits, most: number): number {

@@ -131,6 +131,13 @@ On all 12 clusters
     );
   });
 
+  test('what a new cluster gets is listed, and --full shows it', () => {
+    const web = Array.from({ length: 12 }, (_, i) => configMap(`m${i}`, { key: 'value' }));
+    const result = compare(one(), { ...one(), rome: { units: { web } } });
+    expect(text(result)).toMatch(/Cluster joins the fleet[^]*ConfigMap shop\/m9 .*\n.*--full/);
+    expect([text(result), text(result, true)].map((shown) => shown.includes('key: value'))).toEqual([false, true]);
+  });
+
   test('a change far into a long value or line is in sight', () => {
     const long = (v: string) => `${'word '.repeat(200)}${v} ${'tail '.repeat(200)}`;
     const side = (v: string) => one(configMap('a', { line: long(v), text: `first\n${long(v)}\nlast\n` }));
@@ -157,7 +164,7 @@ describe('naming clusters', () => {
     [() => true, 'all 24 clusters'],
     [(i) => i % 3 === 0, '8 clusters (env=prod)'],
     [(i) => i % 3 !== 2, '16 clusters (env!=dev)'],
-    [(i) => i % 6 === 0, '4 clusters (zone=z0,env=prod)'],
+    [(i) => i % 6 === 0, '4 clusters (env=prod,zone=z0)'],
     [(i) => i < 4, '4 clusters (gpu)'],
     [(i) => i >= 4, '20 clusters (!gpu)'],
     [(i) => i % 3 === 0 && i !== 9, '7 clusters (env=prod, except c19)'],

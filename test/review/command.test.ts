@@ -127,6 +127,15 @@ describe('the command', () => {
     });
   });
 
+  test('says so when the base is empty, since a wrong --dist would silence the guard', async () => {
+    const root = repository();
+    render(root, one(claim));
+    expect(await fleetc(root, ['diff', 'main', '--guard'])).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining('main has no output in dist/'),
+    });
+  });
+
   test.each([
     [['mian'], '"mian" is neither a folder nor a Git revision'],
     [['--', '--output=x'], 'is neither a folder nor a Git revision'],

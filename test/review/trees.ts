@@ -57,7 +57,13 @@ export const compareFiles = (base: FileMap, head: FileMap, cap = 20) =>
 export const compare = (base: FleetSpec, head: FleetSpec, cap?: number) =>
   compareFiles(treeFiles(base), treeFiles(head), cap);
 
-export const asDiff = (...fleets: FleetDiff[]): Diff => ({ version: 1, base: 'main', head: 'dist', fleets });
+export const asDiff = (...fleets: FleetDiff[]): Diff => ({
+  version: 1,
+  base: 'main',
+  head: 'dist',
+  baseIsEmpty: false,
+  fleets,
+});
 
 export const text = (fleet: FleetDiff, full = false) => renderText(asDiff(fleet), pc.createColors(false), full);
 

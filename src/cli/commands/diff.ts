@@ -53,6 +53,7 @@ async function run(base: string, head: string | undefined, options: Options): Pr
   }
   const { diff } = await import('../../review/diff.js');
   const result = diff({ base, head, dist, approvals, maxDeletions });
+  if (result.baseIsEmpty) tell(printable(`note: ${base} has no output in ${dist}/, so everything is new (see --dist)`));
   if (approve) return recordApprovals(result, approve, reason, approvals);
   print(await render(result, options));
   const open = result.fleets.flatMap(({ dangers }) => dangers).filter(({ approval }) => !approval);

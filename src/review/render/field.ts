@@ -19,6 +19,8 @@ export interface Detail {
   /** Of the values that one field has on different clusters. */
   readonly variants: number;
   readonly names: number;
+  /** With more new objects than this, a cluster that joins has them listed without their content. */
+  readonly newObjects: number;
 }
 
 export function fieldLines(field: Field, locate: Locate, detail: Detail): readonly Line[] {

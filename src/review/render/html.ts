@@ -9,7 +9,7 @@ import { markup, trusted, type Markup } from './markup.js';
 import { outline, type Block } from './outline.js';
 import { APPROVE_COMMAND, countDangers, describeDanger, describeSummary } from './phrases.js';
 
-const DETAIL: Detail = { lines: 2000, width: 5000, variants: 20, names: 8 };
+const DETAIL: Detail = { lines: 2000, width: 5000, variants: 20, names: 8, newObjects: Infinity };
 
 /** One page that loads nothing: its policy allows its own style and script, and no request. */
 export function renderHtml(diff: Diff): string {

@@ -3,7 +3,7 @@ import { listSome } from '../../model/text.js';
 import type { Action, Change, FleetDiff, Where } from '../format.js';
 import { locator } from '../where.js';
 import { fieldLines, type Detail } from './field.js';
-import { indented, oneLine, shorten, span, type Line, type Mark } from './line.js';
+import { indented, note, oneLine, shorten, span, type Line, type Mark } from './line.js';
 import { describeSubject, describeWhere, withAnyCluster } from './phrases.js';
 
 /** Everything that changes on one set of clusters. */
@@ -20,8 +20,14 @@ export interface Block {
   readonly lines: readonly Line[];
 }
 
-export const BRIEF: Detail = { lines: 40, width: 200, variants: 3, names: 5 };
-export const FULL: Detail = { lines: Infinity, width: Infinity, variants: Infinity, names: Infinity };
+export const BRIEF: Detail = { lines: 40, width: 200, variants: 3, names: 5, newObjects: 10 };
+export const FULL: Detail = {
+  lines: Infinity,
+  width: Infinity,
+  variants: Infinity,
+  names: Infinity,
+  newObjects: Infinity,
+};
 
 export const MARKS: Readonly<Record<Action, Mark>> = {
   added: '+',
@@ -34,13 +40,23 @@ export const MARKS: Readonly<Record<Action, Mark>> = {
 /** The changes as every format for people presents them, the widest first. */
 export function outline(fleet: FleetDiff, detail: Detail): Section[] {
   const locate = locator(new Map(Object.entries(fleet.clusters)));
+  const joins = fleet.changes.filter(({ subject, action }) => subject.type === 'cluster' && action === 'added');
+  const joining = new Set(joins.flatMap(({ where }) => where.clusters));
   const bySet = groupBy(fleet.changes, ({ where }) => where.clusters.join());
   return [...bySet.values()].map((changes) => {
     const { where } = changes[0] as Change;
+    const listOnly =
+      where.clusters.length > 0 &&
+      where.clusters.every((name) => joining.has(name)) &&
+      changes.length > detail.newObjects;
     const described = changes.map((change, i) => {
-      const lines = change.fields.flatMap((field) => fieldLines(field, locate, detail));
+      const { type } = change.subject;
+      const fields = listOnly && (type === 'object' || type === 'wiring') ? [] : change.fields;
+      // Wiring mostly follows from the changes above it.
+      const shown = type === 'wiring' ? { ...detail, lines: detail.lines / 5 } : detail;
+      const lines = fields.flatMap((field) => fieldLines(field, locate, shown));
       // New objects are never one block: their bodies are equal only because their names were taken out.
-      const key = change.action === 'changed' ? JSON.stringify([change.subject.type, lines]) : i;
+      const key = change.action === 'changed' ? JSON.stringify([type, lines]) : i;
       return { change, lines, key };
     });
     const blocks = [...groupBy(described, ({ key }) => key).values()].map((same) => ({
@@ -48,6 +64,7 @@ export function outline(fleet: FleetDiff, detail: Detail): Section[] {
       titles: same.map(({ change }) => title(change, detail)),
       lines: indented(same[0]?.lines ?? []),
     }));
+    if (listOnly) blocks.at(-1)?.lines.push(note('… `--full` shows the content of what a new cluster gets', 1));
     return { heading: oneLine(describeWhere(where, detail.names)), where, blocks };
   });
 }
