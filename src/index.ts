@@ -1,3 +1,18 @@
+import type { ApplyOptions, ApplyResult, DriftOptions, DriftResult } from './apply/index.js';
+
 export * from './constructs/core.js';
 export { diff, type DiffOptions } from './review/diff.js';
 export type { Change, Danger, Diff, FleetDiff } from './review/format.js';
+
+// What talks to a cluster is loaded on first use, so that synthesis does not pay for it.
+export type { ApplyOptions, ApplyResult, DriftOptions, DriftResult };
+
+/** Takes `dist/` to the clusters. What goes wrong on a cluster is in the result, beside what was already written. */
+export async function apply(options?: ApplyOptions): Promise<ApplyResult> {
+  return (await import('./apply/index.js')).apply(options);
+}
+
+/** Compares the clusters with `dist/`, and writes nothing. */
+export async function drift(options?: DriftOptions): Promise<DriftResult> {
+  return (await import('./apply/index.js')).drift(options);
+}
