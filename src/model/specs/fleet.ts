@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { kubernetesVersion } from './cluster.js';
 import { dnsLabel, text } from './common.js';
 import { delivery } from './delivery.js';
+import { gitopsShape } from './gitops.js';
 import { objectSelector } from './selection.js';
 
 export const customKind = z.strictObject({
@@ -15,6 +16,7 @@ export type CustomKind = z.infer<typeof customKind>;
 export const fleetSpec = z.strictObject({
   /** For clusters that state none. Default: direct. */
   delivery: delivery.optional(),
+  ...gitopsShape,
   /** For clusters that state none. */
   kubernetesVersion: kubernetesVersion.optional(),
   /** Files or folders of CRDs that the clusters already have. They describe kinds and are not delivered. */
