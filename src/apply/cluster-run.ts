@@ -21,6 +21,8 @@ export class ClusterRun {
   dependents?: Dependents;
   /** Of the inventory, as this run left it. */
   revision?: string;
+  /** A digest of which objects the tree had at the first visit. */
+  contents?: string;
 
   private readonly changes = new Map<ObjectId, Change>();
   private readonly warnings = new Problems();

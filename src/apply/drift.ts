@@ -99,7 +99,9 @@ class DriftCheck {
       ...desired.objects,
       ...present,
     ]);
-    this.held = desired.held;
+    this.held = site.tree
+      .indexedUnitNames(this.cluster.name)
+      .filter((unit) => site.tree.unit(this.cluster.name, unit).held);
 
     const total = desired.objects.length + present.length;
     for (const { id, unit, ref } of present)

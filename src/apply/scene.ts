@@ -1,6 +1,7 @@
 import { FleetError } from '../model/diagnostic.js';
 import { describeRef } from '../model/manifest.js';
 import { listSome } from '../model/text.js';
+import { workOf } from '../model/tree-format.js';
 import type { Tree } from '../store/tree.js';
 import { LiveObjects } from './compare/live-objects.js';
 import { readDesired, resolveSecrets, type DesiredState } from './desired.js';
@@ -29,7 +30,9 @@ export async function writableState(site: Site, resolver: SecretResolver | undef
   const names = listSome(state.sealed.map(({ ref }) => describeRef(ref)));
   const referenced = state.sealed.some(({ unit }) => site.tree.unit(site.cluster, unit).secrets.length > 0);
   const fix =
-    referenced && !resolver ? 'say where secret values come from' : 'only Flux decrypts SOPS; use a secret reference';
+    referenced && !resolver
+      ? 'pass --secrets-env, --secrets-dir or --secrets-from'
+      : 'only Flux decrypts SOPS; use a secret reference';
   throw new FleetError(`there are no values for ${names}; ${fix}`);
 }
 
@@ -40,6 +43,12 @@ export function pruneScene(site: Site, desired: DesiredState, { entries }: Inven
     desired,
     entries,
     retirement: (unit) => tree.unit(cluster, unit).retire ?? tree.cluster(cluster).retire,
+    isHeld(unit) {
+      // A held unit has no ManifestWork, and so no unit on its hub.
+      const held = workOf(unit) ?? { cluster, unit };
+      const entry = tree.unit(held.cluster, held.unit);
+      return entry.held !== undefined && !entry.retire && !tree.cluster(held.cluster).retire;
+    },
     inventoryNamespace: connections.inventoryNamespace,
   };
 }

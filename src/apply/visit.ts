@@ -1,14 +1,15 @@
-import type { ClusterRun } from './cluster-run.js';
 import { FleetError } from '../model/diagnostic.js';
 import { MARK } from '../model/marks.js';
-import { readDesired, type DesiredState } from './desired.js';
+import { treePath } from '../model/tree-format.js';
+import type { ClusterRun } from './cluster-run.js';
+import { digestOf, readDesired, type DesiredState } from './desired.js';
 import { Lease } from './inventory/lease.js';
 import { InventoryStore } from './inventory/store.js';
 import type { KubeClient } from './kube/client.js';
 import { anySignal, type Connections } from './kube/connections.js';
 import type { UnitOrder } from './order.js';
 import { staleEntries } from './prune/plan.js';
-import { inventoryPlace, writableState, type Site } from './scene.js';
+import { inventoryPlace, pruneScene, writableState, type Site } from './scene.js';
 
 export interface Surroundings {
   readonly connections: Connections;
@@ -48,6 +49,7 @@ export class Visit {
       if (run.revision === undefined) await InventoryStore.read(client, inventoryPlace(site));
       const desired =
         purpose === 'write' ? await writableState(site, run.options.secrets) : readDesired(run.tree, site.cluster);
+      refuseChangedTree(run, desired);
       lease = new Lease(client.until(lastCall).first(), inventoryPlace(site));
       await lease.acquire(client.signal, (reason) => run.tell({ type: 'waiting', unit: '', reason }));
       const inventory = await InventoryStore.read(client, inventoryPlace(site));
@@ -68,7 +70,9 @@ export class Visit {
   async close(): Promise<void> {
     const { run, inventory, lease } = this;
     try {
-      run.staleUnits = [...new Set(staleEntries({ desired: this.desired, ...inventory }).map(({ unit }) => unit))];
+      run.staleUnits = [
+        ...new Set(staleEntries(pruneScene(this.site, this.desired, inventory)).map(({ unit }) => unit)),
+      ];
       // The order of units that have left the tree is kept until they are gone.
       const recorded = run.staleUnits.length > 0 ? run.dependents : undefined;
       inventory.dependents = this.surroundings.order.dependents(run.cluster.name, recorded);
@@ -94,5 +98,13 @@ export class Visit {
     run.total = desired.objects.length;
     run.dependents = inventory.dependents = this.surroundings.order.dependents(run.cluster.name, inventory.dependents);
     if (inventory.entries.size > 0) await inventory.save(this.client);
+  }
+}
+
+/** The tree is read again on each visit. Caught in the middle of a synth or a checkout, it could read as less. */
+function refuseChangedTree(run: ClusterRun, { objects, sealed, held }: DesiredState): void {
+  const contents = digestOf([[...objects, ...sealed].map(({ id }) => id).sort(), held]);
+  if ((run.contents ??= contents) !== contents || run.tree.files.read(treePath.incomplete) !== undefined) {
+    throw new FleetError(`${run.tree.files.describe('')} changed while it was being applied; apply again`);
   }
 }

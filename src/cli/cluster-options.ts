@@ -28,6 +28,10 @@ export function addClusterOptions(command: Command): Command {
     .option('--inventory-namespace <name>', 'where each cluster keeps the inventory (default: kube-system)');
 }
 
+export function addShardOption(command: Command): Command {
+  return command.option('--shard <i/n>', 'only the i-th of n shares of the clusters, counting from 1');
+}
+
 /** The library's options for those flags. */
 export function clusterOptions(flags: ClusterFlags): ConnectionOptions & Selection {
   const { kubeconfig, fleet, cluster, selector, shard, concurrency, requestTimeout, inventoryNamespace } = flags;

@@ -1,9 +1,12 @@
+import { groupBy } from '../../model/collections.js';
 import { getAt, isList } from '../../model/json.js';
 import { describeObject, holdsData, isCrd, isNamespace, parseId } from '../../model/manifest.js';
 import type { Identity, Manifest, ObjectId } from '../../model/manifest.js';
 import { MARK } from '../../model/marks.js';
 import type { Retirement } from '../../model/specs/common.js';
 import { count, listSome } from '../../model/text.js';
+import { workOf } from '../../model/tree-format.js';
+import { unwrapWork } from '../../store/tree.js';
 import type { DesiredState } from '../desired.js';
 import type { Entry } from '../inventory/format.js';
 import type { LiveObject } from '../kube/client.js';
@@ -23,13 +26,14 @@ export interface PruneScene {
   readonly desired: DesiredState;
   readonly entries: ReadonlyMap<ObjectId, Entry>;
   readonly retirement: (unit: string) => Retirement | undefined;
+  readonly isHeld: (unit: string) => boolean;
   readonly inventoryNamespace: string;
 }
 
 /** The entries that the tree no longer has. A held unit's objects are unknown, not gone. */
-export function staleEntries({ desired, entries }: Pick<PruneScene, 'desired' | 'entries'>): Entry[] {
+export function staleEntries({ desired, entries, isHeld }: PruneScene): Entry[] {
   const wanted = new Set([...desired.objects, ...desired.sealed].map(({ id }) => id));
-  return [...entries.values()].filter(({ id, unit }) => !wanted.has(id) && !desired.held.includes(unit));
+  return [...entries.values()].filter(({ id, unit }) => !wanted.has(id) && !isHeld(unit));
 }
 
 /** What becomes of each stale entry, given those of the objects that exist. */
@@ -106,17 +110,24 @@ export function pruneRefusals(scene: PruneScene, steps: readonly PruneStep[], co
     return flag ? [`deleting ${describeObject(live)} would destroy its data; ${fix}`] : [];
   });
   const unannounced = deletions.filter(({ entry }) => !scene.retirement(entry.unit));
-  const names = listSome(unannounced.map(({ live }) => describeObject(live)));
-  const what = `${count(unannounced.length, 'object')} (${names})`;
   const { objects, sealed, held } = scene.desired;
   const { allowEmpty, maxDeletions = DEFAULT_MAX_DELETIONS } = consent;
   if (unannounced.length > 0 && objects.length + sealed.length + held.length === 0 && !allowEmpty) {
+    const what = describeAll(unannounced.map(({ live }) => live));
     refusals.push(
       `the tree has nothing for this cluster, which would delete ${what}; retire it, or pass --allow-empty`,
     );
   }
-  if (unannounced.length > maxDeletions) {
-    refusals.push(`deleting ${what} is over the cap of ${maxDeletions}; pass --max-deletions ${unannounced.length}`);
+  // A ManifestWork counts as what it carries, against the cluster that it is for.
+  for (const [spoke, group] of groupBy(unannounced, ({ entry }) => workOf(entry.unit)?.cluster)) {
+    const lost = group.flatMap(({ live }) => (spoke ? unwrapWork(live) : [live]));
+    if (lost.length <= maxDeletions) continue;
+    const what = `${describeAll(lost)}${spoke ? ` from ${spoke}` : ''}`;
+    refusals.push(`deleting ${what} is over the cap of ${maxDeletions}; pass --max-deletions ${lost.length}`);
   }
   return refusals;
+}
+
+function describeAll(objects: readonly Manifest[]): string {
+  return `${count(objects.length, 'object')} (${listSome(objects.map(describeObject))})`;
 }

@@ -1,20 +1,22 @@
-import { createInterface } from 'node:readline/promises';
 import { Option, type Command } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../apply/index.js';
 import { FleetError } from '../../model/diagnostic.js';
 import { addConsentOptions, consentOptions, type ConsentFlags } from '../apply-options.js';
 import {
   addClusterOptions,
+  addShardOption,
   clusterOptions,
   interruption,
   parseSeconds,
   type ClusterFlags,
 } from '../cluster-options.js';
+import { canAsk, confirm } from '../confirm.js';
 import { renderOutline } from '../print-outline.js';
 import { withProgress } from '../progress.js';
+import { addSecretOptions, secretsOption, type SecretFlags } from '../secret-options.js';
 import { colorsFor, examples, EXIT, print, tell } from '../terminal.js';
 
-interface Flags extends ClusterFlags, ConsentFlags {
+interface Flags extends ClusterFlags, ConsentFlags, SecretFlags {
   readonly yes?: boolean;
   readonly dryRun?: boolean;
   readonly wait?: boolean;
@@ -41,8 +43,8 @@ On a terminal it shows the plan and asks first.`,
     .option('--timeout <duration>', "how long to wait for a unit (default: the unit's own, else 5m)", parseSeconds)
     .option('--exhaustive', 'ask the server about every object, also those unchanged since the last apply')
     .addOption(new Option('--format <format>', 'of the report').choices(['text', 'json']).default('text'));
-  addClusterOptions(command).option('--shard <i/n>', 'only the i-th of n shares of the clusters, from 1');
-  addConsentOptions(command)
+  addShardOption(addClusterOptions(command));
+  addSecretOptions(addConsentOptions(command))
     .addHelpText(
       'after',
       examples(
@@ -57,7 +59,7 @@ On a terminal it shows the plan and asks first.`,
 
 async function run(dist: string, flags: Flags): Promise<void> {
   const asks = !flags.yes && !flags.dryRun;
-  if (asks && !(process.stdin.isTTY && process.stderr.isTTY)) {
+  if (asks && !canAsk()) {
     throw new FleetError('there is no terminal to ask on; pass --yes to apply, or --dry-run to see the plan');
   }
   const [{ apply }, { outlineApply }] = await Promise.all([
@@ -72,6 +74,7 @@ async function run(dist: string, flags: Flags): Promise<void> {
     exhaustive,
     timeoutSeconds,
     signal,
+    secrets: await secretsOption(flags),
     ...clusterOptions(flags),
     ...consentOptions(flags),
   };
@@ -92,11 +95,4 @@ async function run(dist: string, flags: Flags): Promise<void> {
       : renderOutline(outlineApply(result), colorsFor(process.stdout)),
   );
   process.exitCode = result.ok ? EXIT.clean : EXIT.error;
-}
-
-async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false, signal });
-  const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
-  const answer = await Promise.race([lines.question(question), closed]).finally(() => lines.close());
-  return /^y(es)?$/i.test(answer.trim());
 }

@@ -1,10 +1,17 @@
 import { Option, type Command } from 'commander';
-import { addClusterOptions, clusterOptions, interruption, type ClusterFlags } from '../cluster-options.js';
+import {
+  addClusterOptions,
+  addShardOption,
+  clusterOptions,
+  interruption,
+  type ClusterFlags,
+} from '../cluster-options.js';
 import { renderOutline } from '../print-outline.js';
 import { withProgress } from '../progress.js';
+import { addSecretOptions, secretsOption, type SecretFlags } from '../secret-options.js';
 import { colorsFor, examples, EXIT, print } from '../terminal.js';
 
-interface Flags extends ClusterFlags {
+interface Flags extends ClusterFlags, SecretFlags {
   readonly exhaustive?: boolean;
   readonly format: 'text' | 'json' | 'markdown';
 }
@@ -25,8 +32,8 @@ Exits 1 on drift, and 2 if a cluster could not be checked.`,
     .argument('[dist]', 'the folder that synth wrote', 'dist')
     .option('--exhaustive', 'dry-run every object, to find what a changed webhook or default would now do')
     .addOption(new Option('--format <format>', 'of the report').choices(['text', 'json', 'markdown']).default('text'));
-  addClusterOptions(command)
-    .option('--shard <i/n>', 'only the i-th of n shares of the clusters, from 1')
+  addShardOption(addClusterOptions(command));
+  addSecretOptions(command)
     .addHelpText(
       'after',
       examples(
@@ -44,7 +51,13 @@ async function run(dist: string, flags: Flags): Promise<void> {
     import('../../apply/report/outline.js'),
     import('../../apply/report/markdown.js'),
   ]);
-  const options = { dist, exhaustive: flags.exhaustive, signal: interruption(), ...clusterOptions(flags) };
+  const options = {
+    dist,
+    exhaustive: flags.exhaustive,
+    signal: interruption(),
+    secrets: await secretsOption(flags),
+    ...clusterOptions(flags),
+  };
   const result = await withProgress((onProgress) => drift({ ...options, onProgress }));
   const formats = {
     text: () => renderOutline(outlineDrift(result), colorsFor(process.stdout)),
