@@ -1,14 +1,18 @@
 import { remember } from '../model/collections.js';
-import { refOf } from '../model/manifest.js';
+import { FleetError } from '../model/diagnostic.js';
+import { refOf, type ObjectId } from '../model/manifest.js';
 import { hubOf } from '../model/specs/delivery.js';
 import { workOf, workUnitName, type ClusterEntry } from '../model/tree-format.js';
 import { openDist, type Tree } from '../store/tree.js';
 import { compare, withFreshReading } from './compare/inspect.js';
 import { receiptHolds } from './compare/receipt.js';
 import { readDesired, resolveSecrets, type DesiredObject, type DesiredState } from './desired.js';
+import { offlineReason } from './hub/view.js';
+import { workDrift } from './hub/work.js';
 import { InventoryStore } from './inventory/store.js';
 import type { KubeClient, LiveObject } from './kube/client.js';
 import { Connections } from './kube/connections.js';
+import { safeMessage } from './mask.js';
 import type { DriftOptions } from './options.js';
 import { foreignClaims, managerOf } from './ownership.js';
 import { surveyPrune } from './prune/remove.js';
@@ -119,6 +123,23 @@ class DriftCheck {
     };
     await Promise.all(desired.objects.map(checkOne));
     if (inventory) await this.findStale(client, desired, inventory);
+    if (this.behindHub && desired.objects.length > 0) await this.askAgent(client, desired, found);
+  }
+
+  /** Adds what the cluster's agent has reported to the hub. An agent that is offline has reported nothing recent. */
+  private async askAgent(
+    hub: KubeClient,
+    { objects }: DesiredState,
+    found: ReadonlyMap<ObjectId, LiveObject>,
+  ): Promise<void> {
+    const offline = await offlineReason(hub, this.cluster.name);
+    if (offline) throw new FleetError(offline);
+    for (const { id, unit, manifest } of objects) {
+      const live = found.get(id);
+      for (const { object, reason } of live ? workDrift(live, manifest) : []) {
+        this.findings.push({ state: 'undelivered', unit, object, note: safeMessage(reason, live) });
+      }
+    }
   }
 
   private async desired(direct: boolean): Promise<DesiredState> {

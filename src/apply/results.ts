@@ -51,8 +51,11 @@ export interface ApplyResult {
 }
 
 export interface Finding {
-  /** `stale`: it has left the fleet and awaits prune. `foreign`: someone else has claimed it. */
-  readonly state: 'missing' | 'changed' | 'stale' | 'terminating' | 'foreign';
+  /**
+   * `stale`: it has left the fleet and awaits prune. `foreign`: someone else has claimed it. `undelivered`: the hub has
+   * it, but the cluster's agent has not put it in place.
+   */
+  readonly state: 'missing' | 'changed' | 'stale' | 'terminating' | 'foreign' | 'undelivered';
   readonly unit: string;
   readonly object: ObjectRef;
   readonly fields?: readonly FieldChange[];

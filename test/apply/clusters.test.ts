@@ -1,4 +1,5 @@
 import { describeWith, KUBE } from '../support/needs.js';
+import { commandCases } from './commands.cases.js';
 import { faultCases } from './faults.cases.js';
 import { fieldCases } from './fields.cases.js';
 import { orderCases } from './order.cases.js';
@@ -12,4 +13,5 @@ describeWith(KUBE, 'on real API servers', () => {
   pruneCases(clusters);
   orderCases(clusters);
   faultCases(clusters);
+  commandCases(clusters);
 });

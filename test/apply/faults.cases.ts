@@ -198,6 +198,26 @@ export function faultCases({ scene, server, on }: Clusters) {
       expect(tunnels).toBeLessThan(5);
     });
 
+    test('a tree that changes during the run is not pruned by', async () => {
+      const s = await proxied();
+      await s.deliver(...s.many(3));
+      s.declare(s.configMap('c0', { a: '2' }), s.configMap('c1'));
+      s.proxy.fault = ({ method }) => void (method === 'PATCH' && s.declare(s.configMap('c0')));
+      expect(await s.refused(s.through)).toContain('changed while it was being applied');
+      expect(await s.tracked()).toEqual(['c0', 'c1', 'c2']);
+    });
+
+    test('an abort in the middle of a comparison is reported as such', async () => {
+      const s = await proxied();
+      await s.deliver(s.configMap('c'));
+      const controller = new AbortController();
+      s.proxy.fault = ({ method }) => (method === 'PATCH' ? (controller.abort(), 'hang') : undefined);
+      expect(await s.refused({ ...s.through, exhaustive: true, signal: controller.signal })).toBe(
+        'This operation was aborted',
+      );
+      expect(await s.has(s.lease)).toBe(false);
+    });
+
     test('of two applies at once, the second is refused and names the first', async () => {
       const s = await proxied();
       s.declare(s.configMap('c'));

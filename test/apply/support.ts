@@ -74,9 +74,9 @@ export function useClusters<const Name extends string>(names: readonly Name[], c
     const options = { dist, kubeconfig: plane.kubeconfig };
     const self = {
       ...on(first),
+      ...options,
       name,
       root,
-      dist,
       object,
       configMap: (objectName: string, data: any = { a: '1' }, metadata?: any) =>
         object('v1', 'ConfigMap', objectName, { data, metadata }),

@@ -1,9 +1,11 @@
 import { describeRef, idOfRef, type ObjectRef } from '../../model/manifest.js';
 import { hubOf } from '../../model/specs/delivery.js';
 import type { Gate } from '../../model/specs/gate.js';
-import { workUnitName, type UnitRef } from '../../model/tree-format.js';
+import { workOf, workUnitName, type UnitRef } from '../../model/tree-format.js';
 import type { Tree } from '../../store/tree.js';
-import { readDesired } from '../desired.js';
+import { readDesired, type DesiredObject } from '../desired.js';
+import { offlineReason } from '../hub/view.js';
+import { workReadiness } from '../hub/work.js';
 import { InventoryStore } from '../inventory/store.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Connections } from '../kube/connections.js';
@@ -39,8 +41,25 @@ export async function unitReadiness(
     const behind = objects.filter(({ id, digest }) => entries.get(id)?.desired !== digest());
     if (behind.length > 0) return allReady(behind.map(({ ref }) => waiting(`${describeRef(ref)}: is not applied yet`)));
   }
+  const carried = workOf(unit);
+  if (carried)
+    return carriedReadiness(client, carried.cluster, objects, tree.unit(carried.cluster, carried.unit).readyWhen);
   const refs = [...objects, ...sealed, ...external].map(({ ref }) => ref);
   return liveReadiness(client, refs, tree.unit(cluster, unit).readyWhen);
+}
+
+/** A cluster behind a hub is judged by what its agent reports in the ManifestWork. */
+async function carriedReadiness(
+  hub: KubeClient,
+  cluster: string,
+  works: readonly DesiredObject[],
+  gates: readonly Gate[],
+): Promise<Readiness> {
+  const judge = async ({ ref, manifest }: DesiredObject): Promise<Readiness> => {
+    const [offline, live] = await Promise.all([offlineReason(hub, cluster), hub.get(ref)]);
+    return about(describeRef(ref), offline ? waiting(offline) : workReadiness(live, gates, manifest));
+  };
+  return allReady(await Promise.all(works.map(judge)));
 }
 
 export async function liveReadiness(

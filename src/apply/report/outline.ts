@@ -48,6 +48,7 @@ const STATES: Record<Finding['state'], readonly [Item['tone'], label: string]> =
   stale: ['added', 'awaits prune'],
   terminating: ['removed', 'terminating'],
   foreign: ['warning', 'claimed'],
+  undelivered: ['removed', 'undelivered'],
 };
 
 export function outlineApply({ clusters, dryRun }: ApplyResult): Outline {

@@ -1,0 +1,112 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { findTool } from '../../scripts/tools.js';
+import { BIN, writeFiles } from '../support/project.js';
+import { writeTree, type Clusters } from './support.js';
+
+export function commandCases({ scene }: Clusters) {
+  describe('commands', () => {
+    test('from sources to a cluster, through drift and back', async () => {
+      const s = await scene();
+      const cluster = (name: string) => ({ apiVersion: 'fleetc.dev/v1', kind: 'Cluster', metadata: { name } });
+      const binding = {
+        apiVersion: 'fleetc.dev/v1',
+        kind: 'Binding',
+        metadata: { name: 'all' },
+        spec: { clusters: 'all', units: [s.name] },
+      };
+      const documents = [cluster('east'), cluster('west'), binding, s.configMap('c')];
+      writeFiles(s.root, {
+        [`fleets/${s.name}/all.yaml`]: documents.map((each) => JSON.stringify(each)).join('\n---\n'),
+      });
+      expect(await s.cli('synth')).toMatchObject({ status: 0 });
+      expect(await s.cli('apply')).toMatchObject({
+        status: 2,
+        stdout: '',
+        stderr: expect.stringContaining('pass --yes'),
+      });
+      const subject = `ConfigMap ${s.name}/c (${s.name})`;
+      expect(await s.cli('apply', '--yes')).toEqual({
+        status: 0,
+        stdout: `east, west\n  created  ${subject}\n\nApplied to 2 clusters: 2 created, 0 unchanged.\n`,
+        stderr: expect.stringMatching(/^(east: ok\nwest: ok|west: ok\neast: ok)\n$/),
+      });
+      await s.patch(s.configMap('c'), { data: { a: '2' } });
+      const [text, json, markdown, west] = await Promise.all([
+        s.cli('drift'),
+        s.cli('drift', '--format', 'json'),
+        s.cli('drift', '--format', 'markdown'),
+        s.cli('drift', '--cluster', 'west'),
+      ]);
+      expect([text.status, json.status, markdown.status, west.status]).toEqual([1, 1, 1, 0]);
+      expect(text.stdout).toContain('data.a: live "2" (set by kubectl-edit), desired "1"');
+      expect(JSON.parse(json.stdout)).toMatchObject({
+        version: 1,
+        status: 'drifted',
+        clusters: [{ cluster: 'east' }, { status: 'clean' }],
+      });
+      expect(markdown.stdout).toContain('| `data.a` | `"2"` | `"1"` | `kubectl-edit` |');
+    });
+
+    test('secret values come from where the flags say, and a cluster that cannot be checked exits 2', async () => {
+      const s = await scene();
+      const units = { app: { secrets: [{ namespace: s.name, name: 's', data: { k: { key: 'password' } } }] } };
+      writeFiles(s.root, { 'values/password': 'marker-value' });
+      s.fleet({ east: { units }, nowhere: {} });
+      const applied = await s.cli('apply', '--yes', '--secrets-dir', 'values');
+      expect([applied.status, applied.stdout]).toEqual([
+        2,
+        expect.stringMatching(/created +Secret.*Failed: nowhere\./s),
+      ]);
+      writeFiles(s.root, { 'values/password': 'marker-rotated' });
+      const drifted = await s.cli('drift', '--secrets-dir', 'values');
+      expect([drifted.status, drifted.stdout]).toEqual([
+        2,
+        expect.stringContaining('data.k: live (secret), desired (secret)'),
+      ]);
+    });
+
+    // util-linux's `script` gives the command a terminal.
+    test.runIf(process.platform === 'linux' && findTool('script'))(
+      'on a terminal, apply shows the plan and asks',
+      async () => {
+        const s = await scene();
+        s.declare(s.configMap('c'));
+        const answering = async (answer: string) => {
+          const env = {
+            ...process.env,
+            KUBECONFIG: s.kubeconfig,
+            NO_COLOR: '1',
+            SHELL: '/bin/sh',
+            NODE: process.execPath,
+            BIN,
+          };
+          const child = spawn('script', ['-qec', '"$NODE" "$BIN" apply', '/dev/null'], { cwd: s.root, env });
+          let screen = '';
+          child.stdout.on('data', (text) => (screen += text).endsWith('[y/N] ') && child.stdin.write(`${answer}\n`));
+          const [status] = await once(child, 'close');
+          expect(screen).toContain('1 to create');
+          return [status, await s.has(s.configMap('c'))];
+        };
+        expect(await answering('')).toEqual([2, false]);
+        expect(await answering('y')).toEqual([0, true]);
+      },
+    );
+
+    test('an inventory of version 1 is still pruned from', async () => {
+      const s = await scene();
+      const frozen = readFileSync(join(__dirname, 'inventory-v1.json'), 'utf8');
+      const [kept, old] = ['kept', 'old'].map((name) =>
+        s.configMap(name, { a: '1' }, { namespace: 'default', labels: { 'fleetc.dev/fleet': 'sample' } }),
+      );
+      await s.apply(kept, 'fleetc/sample');
+      const { metadata } = await s.apply(old, 'fleetc/sample');
+      await s.create(JSON.parse(frozen.replace('22222222-2222-2222-2222-222222222222', metadata.uid)));
+      writeTree(s.dist, 'sample', { east: { units: { app: [kept] } } });
+      expect(await s.applied()).toEqual(['delete old']);
+    });
+  });
+}
