@@ -14,6 +14,8 @@ export function nameOf(ref: ClusterRef): string {
 }
 
 export interface FieldFactProps<T> extends ObjectRef {
+  /** With `*`, the expression sees every object of the kind that has the `labels`, as `object.items`. */
+  readonly name: string;
   /** Tells apart objects that an API serves under one name. */
   readonly labels?: StringMap;
   /** CEL over `object`. While a field that it reads is missing, the fact is unknown. */
@@ -29,9 +31,25 @@ export interface ServiceAddressProps extends AddressOptions {
 
 const schemas = new WeakMap<z.ZodType, JsonObject>();
 
+/** `observe` must never refuse what synthesis accepts, so what JSON Schema would get wrong is left out. */
+function loosen({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: Record<string, unknown> }): void {
+  const { def } = zodSchema._zod;
+  const checks = def.checks?.map((check) => check._zod.def) ?? [];
+  const inexact = checks.some(
+    (check) => check.check === 'overwrite' || ('pattern' in check && (check.pattern as RegExp | undefined)?.flags),
+  );
+  const lenient =
+    def.type === 'catch' ||
+    ('coerce' in def && def.coerce) ||
+    (def.type === 'pipe' && def.in._zod.def.type === 'transform');
+  for (const key of lenient || inexact ? Object.keys(jsonSchema) : []) {
+    if (lenient || key !== 'type') delete jsonSchema[key];
+  }
+}
+
 function jsonSchemaOf(type: z.ZodType): JsonObject {
   if (!schemas.has(type)) {
-    const { $schema, ...schema } = z.toJSONSchema(type, { io: 'input', unrepresentable: 'any' });
+    const { $schema, ...schema } = z.toJSONSchema(type, { io: 'input', unrepresentable: 'any', override: loosen });
     schemas.set(type, JSON.parse(JSON.stringify(schema)) as JsonObject);
   }
   return schemas.get(type) as JsonObject;

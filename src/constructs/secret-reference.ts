@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { API_VERSION } from '../model/manifest.js';
-import type { SecretReference as Stored } from '../model/specs/secret-reference.js';
+import { secretSource, type SecretReference as Stored } from '../model/specs/secret-reference.js';
 import type { KubernetesObject } from './unit.js';
 
 export interface SecretReferenceProps extends Readonly<Omit<Stored, 'namespace'>> {
@@ -11,6 +11,9 @@ export interface SecretReferenceProps extends Readonly<Omit<Stored, 'namespace'>
 
 /** A Secret whose values are named and never written down. Create it in a unit's chart. */
 export class SecretReference extends ApiObject {
+  /** The schema of a `SecretSource`, for a library's props. Check it with `hideValues`. */
+  static readonly source = secretSource;
+
   /** The same as plain data, for a unit's `objects`. */
   static manifest({ name, namespace, labels, annotations, ...spec }: SecretReferenceProps): KubernetesObject {
     return {

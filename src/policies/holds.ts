@@ -1,12 +1,13 @@
 import { celProblem } from '../model/cel.js';
 import { remember } from '../model/collections.js';
 import type { Location, Report } from '../model/diagnostic.js';
-import { compareText } from '../model/json.js';
+import { canonicalJson, compareText } from '../model/json.js';
 import { describeDemand, readSlot, slotOf, type Lock } from '../model/lock.js';
 import type { ReadFact } from '../model/needs.js';
 import { mapUnits, type Plan } from '../model/plan.js';
-import { factQuery, type FactDemand } from '../model/specs/fact.js';
+import { factQuery, type FactDemand, type FactQuery } from '../model/specs/fact.js';
 import { messageOf, show, suggest } from '../model/text.js';
+import type { ClusterModel } from '../model/fleet.js';
 import { unitKey, type UnitRef } from '../model/tree-format.js';
 import { validate } from '../model/validate.js';
 import type { ScheduledUnit } from './schedule.js';
@@ -20,31 +21,36 @@ const NO_FACTS = {};
 
 /** Looks up each unit's facts. One that lacks any is held, and so is every unit after it. */
 export function resolveFacts(plan: Plan<ScheduledUnit>, lock: LockView, report: Report): Plan<ScheduledUnit> {
-  const clusters = new Set(plan.clusters.map(({ cluster }) => cluster.name));
+  const clusters = new Map(plan.clusters.map(({ cluster, units }) => [cluster.name, units]));
+  const context = { lock, clusters, report, valid: new WeakSet<FactQuery>() };
   const resolved = mapUnits(plan, (unit, cluster) =>
-    Object.keys(unit.needs).length === 0 ? unit : withFacts(unit, cluster.name, { lock, clusters, report }),
+    Object.keys(unit.needs).length === 0 ? unit : withFacts(unit, cluster, context),
   );
   return holdDependents(resolved);
 }
 
 interface Context {
   readonly lock: LockView;
-  readonly clusters: ReadonlySet<string>;
+  readonly clusters: ReadonlyMap<string, readonly ScheduledUnit[]>;
+  /** A query that many clusters share is checked once. */
+  readonly valid: WeakSet<FactQuery>;
   readonly report: Report;
 }
 
-function withFacts(unit: ScheduledUnit, consumer: string, context: Context): ScheduledUnit {
+function withFacts(unit: ScheduledUnit, { name: consumer, delivery }: ClusterModel, context: Context): ScheduledUnit {
   const { lock, report } = context;
   const asked = new Map<string, FactDemand>();
   const lacking = new Set<string>();
   const read: ReadFact = (demand, type) => {
     if (!isValid(demand, unit, context)) return undefined;
     const slot = slotOf(demand, consumer);
-    const key = `${describeDemand(demand)} ${slot.section}`;
+    // Two needs can read one thing and state different types, and observe must know of both.
+    const key = `${describeDemand(demand)} ${slot.section} ${schemaText(demand.query)}`;
     if (!demand.optional || !asked.has(key)) asked.set(key, demand);
     const stored = readSlot(lock.values, slot);
     const subject = { what: `the fact ${show(slot.key)}`, origin: () => lock.locate(slot.cluster) };
     const value = stored === undefined ? undefined : validate(type, stored, subject, report);
+    if (stored === undefined) checkUnitExists(demand.query, unit, context);
     if (value === undefined && !demand.optional) lacking.add(describeDemand(demand));
     return value === undefined ? undefined : { value };
   };
@@ -68,17 +74,45 @@ function withFacts(unit: ScheduledUnit, consumer: string, context: Context): Sch
   if (known.length === Object.keys(unit.needs).length) {
     return { ...unit, facts: Object.fromEntries(known), entry: { ...unit.entry, facts: demands } };
   }
-  // A leaving unit waits for nothing: the inventory knows what it had.
-  const held = unit.entry.retire ? undefined : { facts: [...lacking].sort(), units: [] };
+  // A leaving unit waits for nothing, unless its objects must be shipped once more with the marks that spare them.
+  const { retire } = unit.entry;
+  const held =
+    retire === 'delete' || (retire && delivery === 'direct') ? undefined : { facts: [...lacking].sort(), units: [] };
   return { ...unit, objects: [], sources: [], entry: { ...unit.entry, facts: demands, held } };
 }
 
-function isValid({ query }: FactDemand, { name, origin }: ScheduledUnit, { clusters, report }: Context): boolean {
+function schemaText(query: FactQuery): string {
+  return query.type === 'field' && query.schema ? canonicalJson(query.schema) : '';
+}
+
+/** A misspelt unit would never be ready. One that was seen ready may leave the fleet. */
+function checkUnitExists(query: FactQuery, { name, origin }: ScheduledUnit, { clusters, report }: Context): void {
+  if (query.type !== 'ready') return;
+  const units = clusters.get(query.cluster) ?? [];
+  if (units.some((unit) => unit.name === query.unit)) return;
+  const message = `the unit ${show(name)} waits for ${show(query.unit)} on ${query.cluster}, which is not delivered there`;
+  report.error(
+    'fact/missing-unit',
+    origin(['needs']),
+    message,
+    suggest(
+      query.unit,
+      units.map((unit) => unit.name),
+    ),
+  );
+}
+
+function isValid(
+  { query }: FactDemand,
+  { name, origin }: ScheduledUnit,
+  { clusters, valid, report }: Context,
+): boolean {
+  if (valid.has(query)) return true;
   const what = `a fact of the unit ${show(name)}`;
   if (!validate(factQuery, query, { what, origin: () => origin(['needs']) }, report)) return false;
   if (!clusters.has(query.cluster)) {
     const message = `${what} is on the cluster ${show(query.cluster)}, which does not exist`;
-    report.error('select/unknown-cluster', origin(['needs']), message, suggest(query.cluster, clusters));
+    report.error('select/unknown-cluster', origin(['needs']), message, suggest(query.cluster, clusters.keys()));
     return false;
   }
   const problem = query.type === 'field' && celProblem(query.expression);
@@ -86,6 +120,7 @@ function isValid({ query }: FactDemand, { name, origin }: ScheduledUnit, { clust
     const fix = 'write CEL over the variable "object", as in object.status.phase';
     report.error('cel/invalid', origin(['needs']), `${what}: ${show(query.expression)} is not valid: ${problem}`, fix);
   }
+  if (!problem) valid.add(query);
   return !problem;
 }
 

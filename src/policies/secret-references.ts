@@ -1,36 +1,25 @@
-import { z } from 'zod';
 import { memoize } from '../model/collections.js';
 import type { Report } from '../model/diagnostic.js';
 import { describeObject } from '../model/manifest.js';
 import { mapUnits, type Plan } from '../model/plan.js';
 import type { Resource } from '../model/resource.js';
-import {
-  secretReference,
-  secretReferenceShape,
-  isSecretReference,
-  type SecretReference,
-} from '../model/specs/secret-reference.js';
-import { validate } from '../model/validate.js';
-
-export const secretReferenceSpec = z
-  .strictObject(secretReferenceShape)
-  .refine(
-    ({ data = {}, registry, existing }) => existing || registry || Object.keys(data).length > 0,
-    'give data or registry, or set existing: true',
-  );
-
-const document = z.strictObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  metadata: secretReference.pick({ namespace: true, name: true, labels: true, annotations: true }),
-  spec: secretReferenceSpec,
-});
+import { readSecretReference, sourcesOf } from '../model/secret-reference.js';
+import { isSecretReference, type SecretReference } from '../model/specs/secret-reference.js';
+import { show, suggest } from '../model/text.js';
 
 /** Moves each SecretReference out of the manifests and into the index, so that nothing there can be applied as a Secret. */
 export function liftSecretReferences(plan: Plan, report: Report): Plan {
-  const referenceOf = memoize(({ manifest, origin }: Resource): SecretReference[] => {
-    const parsed = validate(document, manifest, { what: describeObject(manifest), origin, hideValues: true }, report);
-    return parsed ? [{ ...parsed.metadata, ...parsed.spec }] : [];
+  const clusters = new Set(plan.clusters.map(({ cluster }) => cluster.name));
+  const referenceOf = memoize((resource: Resource): SecretReference[] => {
+    const reference = readSecretReference(resource, report);
+    if (!reference) return [];
+    for (const { path, source } of reference.existing ? [] : sourcesOf(reference)) {
+      if ('key' in source || clusters.has(source.secret.cluster)) continue;
+      const { cluster } = source.secret;
+      const message = `${describeObject(resource.manifest)} copies from the cluster ${show(cluster)}, which does not exist`;
+      report.error('select/unknown-cluster', resource.origin(['spec', ...path]), message, suggest(cluster, clusters));
+    }
+    return [reference];
   });
   const isReference = ({ manifest }: Resource): boolean => isSecretReference(manifest);
   return mapUnits(plan, (unit) => {

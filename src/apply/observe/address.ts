@@ -86,7 +86,7 @@ async function nodeHost(cluster: Nodes, options: AddressOptions): Promise<string
   const { skipNodes = {}, nodeAddressTypes = ['ExternalIP', 'InternalIP'] } = options;
   const nodes = await cluster.nodes();
   if (!nodes) {
-    const server = options.apiServerFallback ? await cluster.server() : undefined;
+    const server = options.apiServerFallback ? cluster.server : undefined;
     if (server) return new URL(server).hostname.replace(/^\[|\]$/g, '');
     throw new FleetError('it is reached at a node, and nodes cannot be listed; allow that, or set fixedHost');
   }

@@ -18,8 +18,9 @@ export function lookAt(site: Site, grants: Grants): (query: FactQuery) => Promis
   const reader = once(() => readerOf(site));
   return async (query) => {
     if (query.type === 'ready') return readyOf(site, query.unit);
-    const object = await reader().object(query.object);
-    if (!object) return { absent: 'the object does not exist', noObject: true };
+    const found = await reader().read(query);
+    if ('absent' in found) return found;
+    const { object } = found;
     if (query.type === 'serviceAddress') return addressOf(object, query.options, reader());
     if (query.type === 'ingressHosts') return hostsOf(object);
     return fieldOf(object, query.expression, { grants, context: site.tree.cluster(site.cluster).context });

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { API_VERSION, type Manifest, type ObjectRef } from '../manifest.js';
-import { clusterName, dnsLabel, labels, stringMap, text } from './common.js';
+import { isDnsSubdomain } from '../selector.js';
+import { clusterName, dnsLabel, duration, labels, stringMap, text } from './common.js';
 
 const KEY_RULE = 'name the value with letters, digits, "-", "_" and ".", not starting with "."';
 const keyName = z.string().regex(/^[\w-][\w.-]{0,252}$/, KEY_RULE);
 const dataKey = z.string().regex(/^[\w.-]{1,253}$/, 'use letters, digits, "-", "_" and "."');
+const objectName = z.string().refine(isDnsSubdomain, 'use lower-case letters, digits, "-" and "."');
 
 /** `decode`: the stored text is base64 and the Secret holds its bytes. `encode`: the Secret holds base64 text. */
 const base64 = z.enum(['decode', 'encode']).optional();
@@ -14,7 +16,7 @@ export const secretSource = z.union(
   [
     z.strictObject({ key: keyName, base64 }),
     z.strictObject({
-      secret: z.strictObject({ cluster: clusterName, namespace: dnsLabel, name: text, key: dataKey }),
+      secret: z.strictObject({ cluster: clusterName, namespace: dnsLabel, name: objectName, key: dataKey }),
       base64,
     }),
   ],
@@ -25,7 +27,7 @@ export type SecretSource = z.infer<typeof secretSource>;
 /** The key that `registry` fills. */
 export const REGISTRY_KEY = '.dockerconfigjson';
 
-export const secretReferenceShape = {
+const secretReferenceShape = {
   /** Default: `Opaque`, or `kubernetes.io/dockerconfigjson` with `registry`. */
   type: text.optional(),
   data: z.record(dataKey, secretSource).optional(),
@@ -35,15 +37,51 @@ export const secretReferenceShape = {
   existing: z.boolean().optional(),
 };
 
+export const secretReferenceSpec = z
+  .strictObject(secretReferenceShape)
+  .refine(
+    ({ data = {}, registry, existing }) => existing || registry || Object.keys(data).length > 0,
+    'give data or registry, or set existing: true',
+  )
+  .refine(
+    ({ data = {}, registry }) => !(registry && REGISTRY_KEY in data),
+    `give registry or ${REGISTRY_KEY}, not both`,
+  );
+
 /** A Secret without its values, as the index stores it. */
 export const secretReference = z.strictObject({
   namespace: dnsLabel,
-  name: text,
+  name: objectName,
   labels: labels.optional(),
   annotations: stringMap.optional(),
   ...secretReferenceShape,
 });
 export type SecretReference = z.infer<typeof secretReference>;
+
+export const EXTERNAL_SECRET = {
+  group: 'external-secrets.io',
+  kind: 'ExternalSecret',
+  plural: 'externalsecrets',
+  namespaced: true,
+} as const;
+
+const storeRef = {
+  name: objectName,
+  /** Default: `ClusterSecretStore`. */
+  kind: z.enum(['ClusterSecretStore', 'SecretStore']).optional(),
+};
+
+/** The store of the External Secrets Operator from which references are filled where fleetc does not deliver. */
+export const secretStore = z.strictObject({
+  ...storeRef,
+  /** Put in front of each key, such as `shop/`. */
+  keyPrefix: text.optional(),
+  /** Default: the operator's. */
+  refreshInterval: duration.optional(),
+  /** Stores of the Kubernetes provider, for values copied from a Secret. Each reads one namespace of one cluster. */
+  remote: z.array(z.strictObject({ cluster: clusterName, namespace: dnsLabel, ...storeRef })).optional(),
+});
+export type SecretStore = z.infer<typeof secretStore>;
 
 export function isSecretReference({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): boolean {
   return kind === 'SecretReference' && apiVersion === API_VERSION;
