@@ -95,7 +95,9 @@ function clusterIsRetargeted({ subject, action, fields }: Edit): Verdict | undef
   return {
     code: 'guard/context-changed',
     message: `gets another ${changed.join(' and ')}`,
-    fix: 'make sure that the same cluster is meant, and that what delivered to it until now will not prune it',
+    fix: changed.includes('delivery')
+      ? 'make sure that what delivered to it until now will not prune it'
+      : 'make sure that the new context reaches the same cluster',
   };
 }
 

@@ -141,7 +141,7 @@ describe('the command', () => {
     [['--', '--output=x'], 'is neither a folder nor a Git revision'],
     [['main', '.git'], '.git holds no fleetc output'],
     [['main', 'main', '--dist', '../out'], 'outside the Git repository'],
-    [['main', '--max-deletions', 'many'], 'Give a whole number'],
+    [['main', '--max-deletions', 'many'], 'whole number'],
     [['main', '--approve', 'abc'], '--approve and --reason go together'],
     [['main', '--approve', '../abc', '--reason', 'x'], 'this diff has no danger "../abc"'],
   ])('exits 2 for %j', async (args, message) => {

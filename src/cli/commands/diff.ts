@@ -1,7 +1,8 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { FleetError } from '../../model/diagnostic.js';
 import { count, printable, show } from '../../model/text.js';
 import type { Diff } from '../../review/format.js';
+import { parseCount } from '../cluster-options.js';
 import { colorsFor, examples, EXIT, print, tell } from '../terminal.js';
 
 const FORMATS = ['text', 'markdown', 'json', 'html'] as const;
@@ -29,7 +30,7 @@ export function define(command: Command): void {
     .addOption(new Option('--format <format>', 'how to write the result').choices(FORMATS).default('text'))
     .option('--full', 'in text, show every line, value and cluster name')
     .option('--guard', 'exit 1 only for a danger that is not approved')
-    .option('--max-deletions <count>', 'more deletions on one cluster are a danger (default: 20)', wholeNumber)
+    .option('--max-deletions <count>', 'more deletions on one cluster are a danger (default: 20)', parseCount(0))
     .option('--dist <folder>', 'where the output is, in a revision and on disk', 'dist')
     .option('--approvals <folder>', 'where approvals are', 'approvals')
     .option('--approve <id>', 'write an approval for this danger; can be repeated', collect)
@@ -89,9 +90,4 @@ async function recordApprovals(result: Diff, ids: readonly string[], reason: str
 
 function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');
-  return Number(text);
 }

@@ -1,4 +1,5 @@
 import { groupBy } from '../../model/collections.js';
+import { codeSpan } from '../../model/markdown.js';
 import { count } from '../../model/text.js';
 import type { Danger, Diff, FleetDiff } from '../format.js';
 import { atMost, oneLine, shorten, textOf, type Line } from './line.js';
@@ -142,10 +143,7 @@ function firstThatFit(items: readonly string[], room: number, separator: string,
 }
 
 function code(text: string): string {
-  const content = oneLine(text);
-  const longest = (content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  const [ticks, pad] = ['`'.repeat(longest + 1), longest > 0 ? ' ' : ''];
-  return `${ticks}${pad}${content}${pad}${ticks}`;
+  return codeSpan(oneLine(text));
 }
 
 function size(text: string): number {
