@@ -44,6 +44,7 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
   const kinds = knownKinds(model, fleet);
   const clusters = resolveClusters(model, fleet, report);
   const chooser = new ClusterChooser(clusters);
+  for (const selection of model.selections) chooser.require(selection.spec, selection, report);
   const pool = poolObjects(model.objects, model.units, kinds, report);
   const units = allUnits(model.units, pool, report);
   const grants = [

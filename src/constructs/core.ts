@@ -14,6 +14,7 @@ export { Fleet, type FleetProps } from './fleet.js';
 export { mark, marks, type MarkProps } from './marks.js';
 export { Override, type OverrideProps } from './override.js';
 export type { BuildContext } from './recipe.js';
+export type { HelmLayer, HelmProps, KustomizeProps } from './rendered.js';
 export { Rule, type RuleProps } from './rule.js';
 export { SecretReference, type SecretReferenceProps } from './secret-reference.js';
 export type { Clusters } from './selection.js';

@@ -67,7 +67,9 @@ export class Fleet extends App {
     const { into, report, deferred } = registryOf(this);
     // After the program's own units have claimed their files, and before any library looks at the clusters.
     for (const path of paths)
-      deferred.unshift(() => loadYaml(resolve(this.directory, path), at, into, report, this.claimed));
+      deferred.unshift(() =>
+        loadYaml(resolve(this.directory, path), at, into, report, this.claimed, (task) => deferred.push(task)),
+      );
   }
 
   /** Renders the fleet to `dist/<name>/`. After an error nothing is written, and a `FleetError` has every diagnostic. */

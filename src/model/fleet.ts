@@ -11,6 +11,7 @@ import type { FleetSpec } from './specs/fleet.js';
 import type { BindingPolicySpec, CustomTransformSpec } from './specs/kubestellar.js';
 import type { OverrideSpec } from './specs/override.js';
 import type { RuleScope } from './specs/rule.js';
+import type { ClusterSelection } from './specs/selection.js';
 import type { UnitSettings } from './specs/unit.js';
 
 /** Something the user named, in TypeScript or YAML. `origin` takes paths inside `spec`. */
@@ -79,6 +80,8 @@ export interface Declarations {
   readonly rules: RuleModel[];
   readonly policies: Declared<BindingPolicySpec>[];
   readonly transforms: Declared<CustomTransformSpec>[];
+  /** Choices of clusters inside other declarations, each of which must match some. */
+  readonly selections: Declared<ClusterSelection>[];
   /** KubeStellar's property ConfigMaps, each named after its cluster. */
   readonly propertyMaps: Declared<StringMap>[];
   /** Objects read from YAML, for bindings to select. */
@@ -97,6 +100,7 @@ export function noDeclarations(): Declarations {
     rules: [],
     policies: [],
     transforms: [],
+    selections: [],
     propertyMaps: [],
     objects: [],
     crds: [],

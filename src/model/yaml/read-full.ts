@@ -7,10 +7,10 @@ import { parseSyntax, type YamlProblem } from './syntax.js';
 const TAG_PREFIX = 'tag:yaml.org,2002:';
 
 /** The value of one document as kubectl reads it, which counts only if there are no problems. */
-export function readFull(text: string): { value: Json; problems: readonly YamlProblem[] } {
+export function readFull(text: string, lastKeyWins = false): { value: Json; problems: readonly YamlProblem[] } {
   const { root, lineAt, problems } = parseSyntax(text);
   if (problems.length > 0) return { value: null, problems };
-  const converter = new Converter(lineAt);
+  const converter = new Converter(lineAt, lastKeyWins);
   return { value: converter.convert(root, 0), problems: converter.problems };
 }
 
@@ -28,7 +28,10 @@ class Converter {
   private deepest = 0;
   private overLimit = false;
 
-  constructor(private readonly lineAt: (offset: number) => number) {}
+  constructor(
+    private readonly lineAt: (offset: number) => number,
+    private readonly lastKeyWins: boolean,
+  ) {}
 
   convert(node: Node | null, depth: number): Json {
     if (node === null || this.overLimit) return null;
@@ -81,7 +84,7 @@ class Converter {
         this.merge(map, value, pair.key);
       } else if (typeof key === 'object') {
         this.fail(pair.key, 'a key must be text', 'put it in quotes; a value that starts with "{{" needs them too');
-      } else if (written.has(String(key))) {
+      } else if (written.has(String(key)) && !this.lastKeyWins) {
         this.fail(pair.key, `the key ${JSON.stringify(String(key))} appears twice`, 'keep one, or add a missing "---"');
       } else {
         written.add(String(key));

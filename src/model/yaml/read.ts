@@ -14,6 +14,8 @@ export interface YamlDocument {
 export interface DocumentText {
   readonly text: string;
   readonly linesBefore: number;
+  /** A repeated key is no error, as for Helm: published charts repeat labels, and their users cannot mend that. */
+  readonly lastKeyWins?: boolean;
 }
 
 const CONTROL_CHARACTER = /[^\P{Cc}\n\t]/u;
@@ -37,7 +39,7 @@ export function splitDocuments(fileText: string): DocumentText[] {
 }
 
 export function readDocument(
-  { text, linesBefore }: DocumentText,
+  { text, linesBefore, lastKeyWins }: DocumentText,
   file: string,
   report: Report,
 ): YamlDocument | undefined {
@@ -52,7 +54,7 @@ export function readDocument(
   let value = readSimple(text);
   if (value === undefined) {
     if (ONLY_DIRECTIVES.test(text)) return undefined;
-    const full = readFull(text);
+    const full = readFull(text, lastKeyWins);
     for (const { line, message, fix } of full.problems) {
       report.error('yaml/syntax', { file, line: linesBefore + line }, message, fix);
     }

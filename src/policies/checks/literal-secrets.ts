@@ -12,7 +12,7 @@ export function checkLiteralSecrets({ manifest, origin }: Resource, report: Repo
   if (isAllowed(manifest)) return;
   for (const path of literalSecrets(manifest, [])) {
     const message = `${describeObject(manifest)} ${path.length > 0 ? 'wraps a Secret with' : 'has'} literal values, which would be committed to Git`;
-    const fix = `use a SecretReference, encrypt it with SOPS, or annotate it ${MARK.allowLiteralSecret}: "true"`;
+    const fix = `use a SecretReference, encrypt it with SOPS, or annotate it ${MARK.allowLiteralSecret}: "true"; in a Helm or Kustomize unit, set secrets to reference, drop or allow`;
     report.error('secret/literal', origin(path), message, fix);
   }
 }
