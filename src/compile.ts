@@ -1,4 +1,5 @@
 import { treeFiles } from './emit/files.js';
+import { lowerToWorks } from './emit/ocm/lower.js';
 import { withoutRetired } from './emit/retire.js';
 import { ClusterChooser } from './model/choose.js';
 import type { Report } from './model/diagnostic.js';
@@ -72,6 +73,6 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
   plan = liftSecretReferences(plan, report);
 
   // Deliver.
-  const delivered = withoutRetired(plan);
+  const delivered = withoutRetired(lowerToWorks(plan, report));
   return { plan, delivered, lock: lock.values, files: () => treeFiles(delivered) };
 }

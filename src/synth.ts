@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { compile, type Compiled, type CompileOptions } from './compile.js';
+import { checkWorkRenames } from './emit/ocm/checks.js';
 import { displayPath } from './load/files.js';
 import { Report, type Diagnostic } from './model/diagnostic.js';
 import type { FleetModel } from './model/fleet.js';
 import type { Lock } from './model/lock.js';
+import type { Manifest } from './model/manifest.js';
 import type { Plan } from './model/plan.js';
 import { listSome, show } from './model/text.js';
 import { treePath, unitKey } from './model/tree-format.js';
@@ -94,13 +96,19 @@ export function synthesize(models: readonly FleetModel[], options: SynthOptions)
 }
 
 /** The previous tree can make a run refuse. It never changes what is rendered. */
-function checkAgainstPrevious({ plan }: Compiled, folder: string, report: Report): void {
+function checkAgainstPrevious({ plan, delivered }: Compiled, folder: string, report: Report): void {
   const previous = previousTree(folder);
   if (!previous) return;
   const wasReleased = (cluster: string, unit: string): boolean =>
     previous.files.read(treePath.manifests(cluster, unit)) !== undefined ||
     (previous.files.read(treePath.unit(cluster, unit)) !== undefined && !previous.unit(cluster, unit).held);
   checkReleasedHolds(plan, wasReleased, report);
+  // A look at the text spares parsing the thousands of works that keep their names.
+  const renamedFrom = (hub: string, unit: string, name: string): Manifest | undefined =>
+    previous.files.read(treePath.manifests(hub, unit))?.includes(`\n  name: ${name}\n`)
+      ? undefined
+      : previous.objects(hub, unit).find(({ metadata }) => metadata.name !== name);
+  checkWorkRenames(delivered, renamedFrom, report);
 }
 
 function previousTree(folder: string): Tree | undefined {

@@ -3,6 +3,7 @@ import { remember } from '../model/collections.js';
 import { FleetError, Report } from '../model/diagnostic.js';
 import { getAt, isList, isObject, type Json } from '../model/json.js';
 import type { Manifest } from '../model/manifest.js';
+import { withoutScaffolding } from '../model/ocm/work.js';
 import { hubOf } from '../model/specs/delivery.js';
 import { messageOf } from '../model/text.js';
 import * as format from '../model/tree-format.js';
@@ -126,10 +127,10 @@ function isManifest(value: Json): value is Manifest {
   );
 }
 
-/** The manifests inside a ManifestWork. */
+/** The objects that a ManifestWork delivers. */
 export function unwrapWork(work: Manifest): Manifest[] {
   const manifests = getAt(work, ['spec', 'workload', 'manifests']);
-  return isList(manifests) ? manifests.filter(isManifest) : [];
+  return isList(manifests) ? withoutScaffolding(manifests.filter(isManifest)) : [];
 }
 
 function isTree(files: Files): boolean {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { clusterName, dnsLabel, duration, retirement, unitName } from './common.js';
 import { gate } from './gate.js';
+import { manifestWorkSettings } from './manifest-work.js';
 import { readouts } from './readout.js';
 
 const dependency = z.union(
@@ -24,6 +25,8 @@ export const unitSettings = z.strictObject({
   createOnly: z.boolean().optional(),
   /** Marks every object as never pruned. */
   neverPrune: z.boolean().optional(),
+  /** Its ManifestWork, on clusters that an OCM hub delivers to. */
+  manifestWork: manifestWorkSettings.optional(),
   /** The unit leaves: its objects are deleted, or left running. */
   retire: retirement.optional(),
 });
