@@ -6,6 +6,7 @@ import type { Report } from './model/diagnostic.js';
 import type { FleetModel } from './model/fleet.js';
 import type { Lock } from './model/lock.js';
 import type { Plan } from './model/plan.js';
+import type { Standing } from './model/standing.js';
 import type { OutputFile } from './model/tree-format.js';
 import { allUnits, bindingGrants, bindUnits, warnUnbound } from './policies/bind.js';
 import { checkPlan } from './policies/checks/check.js';
@@ -16,8 +17,13 @@ import { policyGrants } from './policies/kubestellar/grants.js';
 import { inheritMarks, restartOnChange } from './policies/marks.js';
 import { checkEdges, inferEdges, orderObjects } from './policies/order.js';
 import { applyOverrides } from './policies/overrides/apply.js';
+import { placeBindings } from './policies/placement/bindings.js';
+import { Choices } from './policies/placement/choices.js';
+import { divideReplicas } from './policies/placement/divide.js';
+import { Placements } from './policies/placement/placements.js';
 import { poolObjects } from './policies/pool.js';
 import { render } from './policies/render.js';
+import { Rollouts } from './policies/rollout/rollouts.js';
 import { schedule, type ScheduledUnit } from './policies/schedule.js';
 import { liftSecretReferences } from './policies/secret-references.js';
 import { expandTemplates } from './policies/templates.js';
@@ -33,6 +39,7 @@ export interface Compiled {
   readonly delivered: Plan;
   /** The lock with the choices that this run made. */
   readonly lock: Lock;
+  readonly rollouts: readonly Standing[];
   readonly files: () => Iterable<OutputFile>;
 }
 
@@ -48,24 +55,31 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
   for (const selection of model.selections) chooser.require(selection.spec, selection, report);
   const pool = poolObjects(model.objects, model.units, kinds, report);
   const units = allUnits(model.units, pool, report);
+  const choices = new Choices(lock.values);
+  const choosing = { chooser, choices, placements: new Placements(model.scheduling, clusters, choices, report) };
+  const rollouts = new Rollouts(model.rollouts, choosing, { units, pool }, report);
   const grants = [
-    ...bindingGrants(model.bindings, { chooser, units, pool }, report),
+    ...bindingGrants(placeBindings(model.bindings, choosing, report), { chooser, units, pool }, report),
     ...policyGrants(model, { fleet, clusters, pool, kinds }, report),
   ];
-  if (!report.failed) warnUnbound(grants, model.units, pool, report);
+  if (!report.failed) warnUnbound([...grants, ...rollouts.versionGrants()], model.units, pool, report);
 
   // Build: what is not held, for each cluster.
   let built: Plan<ScheduledUnit> = {
     fleet,
     kinds,
-    clusters: schedule(clusters, bindUnits(grants, units, report), report),
+    clusters: schedule(clusters, rollouts.changeUnits(bindUnits(grants, units, report)), report),
   };
   built = resolveFacts(built, lock, report);
   built = render(built, report);
   built = expandTemplates(built, report);
+  rollouts.checkVersions(built);
 
   // Change, order and check.
   let plan: Plan = applyOverrides(built, model.overrides, chooser, report);
+  plan = rollouts.changeObjects(divideReplicas(plan, model.divisions, chooser, report));
+  rollouts.warnRemoved(lock.locate);
+  choosing.placements.warnUnused();
   plan = restartOnChange(inheritMarks(plan), report);
   plan = placeGates(inferEdges(orderObjects(plan, report)));
   checkEdges(plan, report);
@@ -74,5 +88,5 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
 
   // Deliver.
   const delivered = withoutRetired(lowerToWorks(plan, report));
-  return { plan, delivered, lock: lock.values, files: () => treeFiles(delivered) };
+  return { plan, delivered, lock: choices.lock(), rollouts: rollouts.standings, files: () => treeFiles(delivered) };
 }

@@ -6,7 +6,8 @@ import { registryOf } from './registry.js';
 import { plainSelection, type Clusters } from './selection.js';
 
 export interface BindingProps extends Readonly<Omit<BindingSpec, 'clusters' | 'units'>> {
-  readonly clusters: Clusters;
+  /** Give this or `placement`. */
+  readonly clusters?: Clusters;
   /** Whole units, or their names. */
   readonly units?: readonly (string | { readonly name: string })[];
 }

@@ -15,6 +15,8 @@ export { mark, marks, type MarkProps } from './marks.js';
 export { Override, type OverrideProps } from './override.js';
 export type { BuildContext } from './recipe.js';
 export type { HelmLayer, HelmProps, KustomizeProps } from './rendered.js';
+export { ReplicaDivision, type ReplicaDivisionProps } from './replica-division.js';
+export { Rollout, type RolloutProps, type WaveProps } from './rollout.js';
 export { Rule, type RuleProps } from './rule.js';
 export { SecretReference, type SecretReferenceProps } from './secret-reference.js';
 export type { Clusters } from './selection.js';

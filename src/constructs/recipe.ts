@@ -22,7 +22,6 @@ export interface BuildContext<Facts = object> {
 }
 
 export interface Recipe {
-  readonly unit: string;
   readonly what: string;
   readonly origin: Origin;
   readonly resolvers?: IResolver[];
@@ -73,7 +72,7 @@ function buildForMany(recipe: Recipe, request: SourceRequest, track: Track): (re
 }
 
 function runRecipe(recipe: Recipe, request: SourceRequest, track: Track, late?: (key: string) => string): Build {
-  const { unit, what, origin, resolvers, build, objects } = recipe;
+  const { what, origin, resolvers, build, objects } = recipe;
   const report = new Report();
   const facts = {};
   for (const name of Object.keys(request.facts)) {
@@ -90,6 +89,7 @@ function runRecipe(recipe: Recipe, request: SourceRequest, track: Track, late?: 
     );
     if (build) {
       const namespace = track(({ settings }) => settings.namespace);
+      const unit = track((each) => each.unit);
       const chart = { unit, namespace, resolvers, build: (scope: Chart) => build(scope, context) };
       const sites = once(() => traceChart(chart));
       for (const { json, constructPath, phase } of buildChart(chart)) {

@@ -9,3 +9,9 @@ export type Clusters = 'all' | StringMap | LabelSelector | readonly ClusterRef[]
 export function plainSelection(value: unknown): unknown {
   return Array.isArray(value) ? value.map((item) => (item as { name?: unknown } | undefined)?.name ?? item) : value;
 }
+
+/** The same for the `clusters` of each entry of a list. */
+export function withPlainClusters(entries: unknown): unknown {
+  if (!Array.isArray(entries)) return entries;
+  return entries.map((entry) => (entry?.clusters ? { ...entry, clusters: plainSelection(entry.clusters) } : entry));
+}

@@ -87,7 +87,7 @@ export class Unit<N extends Needs = Record<never, never>> extends Component {
     checked(unitProps, draft, registry.report);
     const { build, objects, namespace } = props ?? {};
     const recipe = {
-      ...{ unit: name, what: draft.what, origin: this.origin, resolvers: registry.resolvers, build },
+      ...{ what: draft.what, origin: this.origin, resolvers: registry.resolvers, build },
       objects: typeof objects === 'object' ? () => objects : objects,
     } as Recipe;
     const sources = [

@@ -6,16 +6,20 @@ import type { Resource } from '../model/resource.js';
 import { bindingSpec } from '../model/specs/binding.js';
 import { clusterSpec } from '../model/specs/cluster.js';
 import { stringMap, text } from '../model/specs/common.js';
+import { divisionSpec } from '../model/specs/division.js';
 import { fleetSpec } from '../model/specs/fleet.js';
 import { bindingPolicySpec, customTransformSpec } from '../model/specs/kubestellar.js';
 import { overrideSpec } from '../model/specs/override.js';
+import { rolloutSpec } from '../model/specs/rollout.js';
 import { ruleSpec } from '../model/specs/rule.js';
 import { isSecretReference } from '../model/specs/secret-reference.js';
 import { nearest, show, suggest } from '../model/text.js';
 import { validate } from '../model/validate.js';
 import { declare, declareSettings, draftOf, type Declaring, type Draft } from './declare.js';
+import { declareRollout } from './rollout.js';
 import { declareCelRule } from './rule.js';
 import { declareManagedCluster, declarePropertyMap, declareYamlCluster, isPropertyMap } from './yaml-cluster.js';
+import { PLACEMENT_KINDS } from './yaml-placement.js';
 import { declareYamlUnit, yamlUnitSpec } from './yaml-unit.js';
 
 type Reader = (draft: Draft, declaring: Declaring, resource: Resource) => void;
@@ -26,6 +30,11 @@ export const OWN_KINDS: Readonly<Record<string, { readonly spec: z.ZodType; read
   Cluster: { spec: clusterSpec, read: declareYamlCluster },
   Unit: { spec: yamlUnitSpec, read: declareYamlUnit },
   Binding: { spec: bindingSpec, read: (draft, { into, report }) => declare(into.bindings, bindingSpec, draft, report) },
+  Rollout: { spec: rolloutSpec, read: declareRollout },
+  ReplicaDivision: {
+    spec: divisionSpec,
+    read: (draft, { into, report }) => declare(into.divisions, divisionSpec, draft, report),
+  },
   Rule: { spec: ruleSpec, read: declareCelRule },
   Override: {
     spec: overrideSpec,
@@ -36,6 +45,7 @@ export const OWN_KINDS: Readonly<Record<string, { readonly spec: z.ZodType; read
 /** Other projects' kinds that describe a fleet and are never workload, by group and kind. */
 const ADOPTED_KINDS: Readonly<Record<string, Reader>> = {
   'cluster.open-cluster-management.io/ManagedCluster': declareManagedCluster,
+  ...PLACEMENT_KINDS,
   'control.kubestellar.io/BindingPolicy': (draft, { into, report }) =>
     declare(into.policies, bindingPolicySpec, draft, report),
   'control.kubestellar.io/CustomTransform': (draft, { into, report }) =>

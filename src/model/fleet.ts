@@ -7,9 +7,12 @@ import type { Track } from './shared-results.js';
 import type { BindingSpec } from './specs/binding.js';
 import type { ClusterSpec } from './specs/cluster.js';
 import type { Delivery } from './specs/delivery.js';
+import type { DivisionSpec } from './specs/division.js';
 import type { FleetSpec } from './specs/fleet.js';
 import type { BindingPolicySpec, CustomTransformSpec } from './specs/kubestellar.js';
 import type { OverrideSpec } from './specs/override.js';
+import type { SchedulingSpec } from './specs/placement.js';
+import type { RolloutSpec } from './specs/rollout.js';
 import type { RuleScope } from './specs/rule.js';
 import type { ClusterSelection } from './specs/selection.js';
 import type { UnitSettings } from './specs/unit.js';
@@ -40,6 +43,8 @@ export interface ClusterModel extends DeclaredCluster {
 }
 
 export interface SourceRequest {
+  /** The name that the unit is delivered under. A rollout's version takes that of the unit it replaces. */
+  readonly unit: string;
   readonly cluster: ClusterModel;
   readonly settings: UnitSettings;
   /** The values of the unit's needs, by name. */
@@ -78,6 +83,9 @@ export interface Declarations {
   readonly bindings: Declared<BindingSpec>[];
   readonly overrides: Declared<OverrideSpec>[];
   readonly rules: RuleModel[];
+  readonly rollouts: Declared<RolloutSpec>[];
+  readonly divisions: Declared<DivisionSpec>[];
+  readonly scheduling: Declared<SchedulingSpec>[];
   readonly policies: Declared<BindingPolicySpec>[];
   readonly transforms: Declared<CustomTransformSpec>[];
   /** Choices of clusters inside other declarations, each of which must match some. */
@@ -98,6 +106,9 @@ export function noDeclarations(): Declarations {
     bindings: [],
     overrides: [],
     rules: [],
+    rollouts: [],
+    divisions: [],
+    scheduling: [],
     policies: [],
     transforms: [],
     selections: [],

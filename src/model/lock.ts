@@ -4,6 +4,7 @@ import { describeRef, groupOf } from './manifest.js';
 import { formatSelector } from './selector.js';
 import { json } from './specs/common.js';
 import type { FactDemand, FactQuery } from './specs/fact.js';
+import { rolloutRecord } from './specs/rollout.js';
 import { sha256 } from './text.js';
 
 export const LOCK_VERSION = 1;
@@ -14,6 +15,10 @@ export const clusterLock = z.strictObject({
   facts: z.record(z.string(), json).optional(),
   /** Values that this cluster's units use and keep, wherever they were observed. */
   pinned: z.record(z.string(), json).optional(),
+  /** The picks and Placements that chose this cluster, and go on doing so. */
+  chosenBy: z.array(z.string()).optional(),
+  /** Its wave in each rollout, and the revision it has. */
+  rollouts: z.record(z.string(), rolloutRecord).optional(),
 });
 export type ClusterLock = z.infer<typeof clusterLock>;
 

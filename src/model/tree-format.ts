@@ -74,6 +74,8 @@ export const unitEntry = z.strictObject({
   /** Set while the unit is not rendered: the facts it lacks, by `describeDemand`, and the held units it is after. */
   held: z.strictObject({ facts: z.array(text), units: z.array(unitRef) }).optional(),
   secrets: z.array(secretReference).default([]),
+  /** The rollouts whose change the unit has here. */
+  rollouts: z.array(z.strictObject({ name: text, wave: text, revision: text })).optional(),
   /** The unit, or its whole cluster, is leaving. */
   retire: retirement.optional(),
 });

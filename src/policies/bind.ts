@@ -6,7 +6,7 @@ import { compareText, share } from '../model/json.js';
 import { describeObject, withAnnotations } from '../model/manifest.js';
 import { MARK } from '../model/marks.js';
 import { revise, type Author, type Resource } from '../model/resource.js';
-import type { BindingSpec } from '../model/specs/binding.js';
+import type { PlainBinding } from '../model/specs/binding.js';
 import { listSome, show, suggest } from '../model/text.js';
 import { uniqueByName } from './inventory.js';
 import type { PoolObject } from './pool.js';
@@ -56,7 +56,7 @@ export function allUnits(
 }
 
 export function bindingGrants(
-  bindings: readonly Declared<BindingSpec>[],
+  bindings: readonly Declared<PlainBinding>[],
   {
     chooser,
     units,

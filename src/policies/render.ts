@@ -12,7 +12,7 @@ import type { ScheduledUnit } from './schedule.js';
 export function render(plan: Plan<ScheduledUnit>, report: Report): Plan<ScheduledUnit> {
   if (!plan.clusters.some(({ units }) => units.some(({ sources }) => sources.length > 0))) return plan;
   const requested = mapUnits(plan, (unit, cluster) => {
-    const request = { cluster, settings: unit.settings, facts: factsOf(unit), report };
+    const request = { unit: unit.name, cluster, settings: unit.settings, facts: factsOf(unit), report };
     return { ...unit, results: unit.sources.map((source) => source(request)) };
   });
   const crds = new Map<Resource, KindInfo | undefined>();

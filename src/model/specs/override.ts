@@ -50,11 +50,18 @@ export const overrideShape = {
 
 const CHANGES = Object.keys(patchShape) as (keyof Patch)[];
 
-export const overrideSpec = z
-  .strictObject({ clusters: clusterSelection, ...overrideShape })
-  .refine((spec) => CHANGES.some((key) => spec[key] !== undefined), `give at least one of: ${CHANGES.join(', ')}`)
-  .refine((spec) => spec.target ?? CHANGES.every((key) => key === 'image' || spec[key] === undefined), {
-    path: ['target'],
-    error: 'choose the objects, as in target: { kind: Deployment, name: web }',
-  });
+function complete<T extends z.ZodType<Patch & { target?: unknown }>>(schema: T): T {
+  return schema
+    .refine((spec) => CHANGES.some((key) => spec[key] !== undefined), `give at least one of: ${CHANGES.join(', ')}`)
+    .refine((spec) => spec.target ?? CHANGES.every((key) => key === 'image' || spec[key] === undefined), {
+      path: ['target'],
+      error: 'choose the objects, as in target: { kind: Deployment, name: web }',
+    });
+}
+
+export const overrideSpec = complete(z.strictObject({ clusters: clusterSelection, ...overrideShape }));
 export type OverrideSpec = z.infer<typeof overrideSpec>;
+
+/** An override whose clusters and turn a rollout decides. */
+export const overrideChange = complete(z.strictObject(overrideShape).omit({ priority: true }));
+export type OverrideChange = z.infer<typeof overrideChange>;

@@ -1,0 +1,46 @@
+import type { Construct } from 'constructs';
+import { declareRollout } from '../load/rollout.js';
+import { draftOf } from '../load/declare.js';
+import type { JsonObject } from '../model/json.js';
+import type { RolloutSpec, WaveSpec } from '../model/specs/rollout.js';
+import { Component } from './component.js';
+import { registryOf } from './registry.js';
+import { plainSelection, withPlainClusters, type Clusters } from './selection.js';
+
+type UnitName = string | { readonly name: string };
+
+export interface WaveProps extends Readonly<Omit<WaveSpec, 'clusters'>> {
+  /** @default any cluster that no earlier wave has */
+  readonly clusters?: Clusters;
+}
+
+export interface RolloutProps extends Readonly<Omit<RolloutSpec, 'clusters' | 'waves' | 'helm' | 'unit'>> {
+  /** @default every cluster that has what the change is for */
+  readonly clusters?: Clusters;
+  /**
+   * In order. Clusters that none takes form a last wave, `others`.
+   * @default the decision groups of `placement`
+   */
+  readonly waves?: readonly WaveProps[];
+  /** Values on top of all those of a Helm unit. */
+  readonly helm?: { readonly unit: UnitName; readonly values: JsonObject };
+  /** The unit `name` gets the objects and settings of the unit `version`, and keeps its name. */
+  readonly unit?: { readonly name: UnitName; readonly version: UnitName };
+}
+
+/** A change that reaches one wave of clusters after another, as `fleetc promote` records in the lock. */
+export class Rollout extends Component {
+  constructor(scope: Construct, name: string, props: RolloutProps) {
+    super(scope, name);
+    const { clusters, waves, helm, unit } = props ?? {};
+    const [helmUnit, unitName, version] = plainSelection([helm?.unit, unit?.name, unit?.version]) as unknown[];
+    const spec = {
+      ...props,
+      clusters: plainSelection(clusters),
+      waves: withPlainClusters(waves),
+      helm: helm && { ...helm, unit: helmUnit },
+      unit: unit && { ...unit, name: unitName, version },
+    };
+    declareRollout(draftOf('Rollout', name, spec, this.origin), registryOf(this));
+  }
+}

@@ -1,0 +1,59 @@
+import type { Lock } from './lock.js';
+import { own } from './json.js';
+import type { Received, RolloutRecord, RolloutSpec } from './specs/rollout.js';
+
+export interface WaveStanding {
+  readonly name: string;
+  /** Never empty. */
+  readonly clusters: readonly string[];
+  /** Those of them that have the current revision. */
+  readonly updated: readonly string[];
+}
+
+/** Where a rollout stands, by the sources and the lock. */
+export interface Standing extends Pick<RolloutSpec, 'soak' | 'maxFailures'> {
+  readonly name: string;
+  /** The change as it is stated now. */
+  readonly current: Received;
+  readonly waves: readonly WaveStanding[];
+}
+
+/** The last wave up to which every cluster has the current revision. The first always has. */
+export function currentWave({ waves }: Standing): number {
+  const behind = waves.findIndex(({ clusters, updated }) => updated.length < clusters.length);
+  return (behind < 0 ? waves.length : behind) - 1;
+}
+
+/** The last wave in which any cluster has it. */
+export function furthestWave({ waves }: Standing): number {
+  return waves.findLastIndex(({ updated }) => updated.length > 0);
+}
+
+export function receive(record: RolloutRecord, revision: Received): RolloutRecord {
+  return record.has?.revision === revision.revision ? record : { ...record, has: revision, had: record.has };
+}
+
+/** The lock with the current revision given to a wave. */
+export function withWavePromoted(lock: Lock, { name, current }: Standing, wave: WaveStanding): Lock {
+  return withRecords(lock, name, wave.clusters, (record) => receive(record, current));
+}
+
+/** The lock with a wave returned to what it had before the current revision. */
+export function withWaveTakenBack(lock: Lock, { name }: Standing, wave: WaveStanding): Lock {
+  return withRecords(lock, name, wave.updated, (record) => ({ ...record, has: record.had, had: undefined }));
+}
+
+function withRecords(
+  lock: Lock,
+  rollout: string,
+  clusters: readonly string[],
+  change: (record: RolloutRecord) => RolloutRecord,
+): Lock {
+  const next = new Map(lock);
+  for (const cluster of clusters) {
+    const entry = lock.get(cluster);
+    const record = own(entry?.rollouts, rollout);
+    if (record) next.set(cluster, { ...entry, rollouts: { ...entry?.rollouts, [rollout]: change(record) } });
+  }
+  return next;
+}

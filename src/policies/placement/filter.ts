@@ -1,0 +1,125 @@
+import { celProblem, evaluateCel } from '../../model/cel.js';
+import type { Report } from '../../model/diagnostic.js';
+import type { ClusterModel, Declared } from '../../model/fleet.js';
+import type { Path, StringMap } from '../../model/json.js';
+import type { Manifest } from '../../model/manifest.js';
+import { matches } from '../../model/selector.js';
+import { OCM_CLUSTER_GROUP, schedulable } from '../../model/specs/placement.js';
+import type { GroupSelector, PlacementSpec, Schedulable, Toleration } from '../../model/specs/placement.js';
+import { show } from '../../model/text.js';
+import { validate } from '../../model/validate.js';
+
+export const SET_LABEL = `${OCM_CLUSTER_GROUP}/clusterset`;
+
+type Taint = NonNullable<NonNullable<Schedulable['spec']>['taints']>[number];
+
+/** A cluster as an OCM hub would hold it. */
+export interface Candidate {
+  readonly cluster: ClusterModel;
+  readonly labels: StringMap;
+  readonly claims: StringMap;
+  readonly taints: readonly Taint[];
+  readonly object: Manifest;
+}
+
+export function candidateOf(cluster: ClusterModel, report: Report): Candidate {
+  const { name, annotations, managedCluster, what, origin } = cluster;
+  const labels = { [SET_LABEL]: 'default', ...cluster.labels };
+  const { spec, status } = validate(schedulable, managedCluster ?? {}, { what, origin: () => origin() }, report) ?? {};
+  return {
+    cluster,
+    labels,
+    claims: Object.fromEntries((status?.clusterClaims ?? []).map((claim) => [claim.name, claim.value])),
+    taints: spec?.taints ?? [],
+    object: {
+      apiVersion: `${OCM_CLUSTER_GROUP}/v1`,
+      kind: 'ManagedCluster',
+      ...managedCluster,
+      metadata: { ...managedCluster?.metadata, name, labels, annotations },
+    },
+  };
+}
+
+export function meetsSelector({ labelSelector, claimSelector }: GroupSelector, { labels, claims }: Candidate): boolean {
+  return matches(labelSelector ?? {}, labels) && matches(claimSelector ?? {}, claims);
+}
+
+/** The candidates that meet any predicate. An expression that fails on a cluster is no match, as in OCM. */
+export function meetingPredicates(
+  candidates: readonly Candidate[],
+  placement: Declared<PlacementSpec>,
+  report: Report,
+): readonly Candidate[] {
+  const tests = (placement.spec.predicates ?? []).map(({ requiredClusterSelector }, i) => {
+    const selector = requiredClusterSelector ?? {};
+    const path = ['predicates', i, 'requiredClusterSelector', 'celSelector', 'celExpressions'];
+    const expressions = (selector.celSelector?.celExpressions ?? []).map((source, j) =>
+      celTest(source, [...path, j], placement, report),
+    );
+    return (candidate: Candidate) => meetsSelector(selector, candidate) && expressions.every((test) => test(candidate));
+  });
+  return tests.length === 0 ? candidates : candidates.filter((candidate) => tests.some((test) => test(candidate)));
+}
+
+function celTest(
+  source: string,
+  path: Path,
+  { what, origin }: Declared<PlacementSpec>,
+  report: Report,
+): (candidate: Candidate) => boolean {
+  const problem = celProblem(source, ['managedCluster']);
+  const unknown = /no matching overload for '(?:.*?\.)?(\w+)\(/.exec(problem ?? '')?.[1];
+  if (unknown === 'scores') {
+    const message = `${what}: the CEL function scores needs live AddOnPlacementScores`;
+    report.error('placement/live-input', origin(path), message, 'select by a label or claim');
+  } else if (unknown) {
+    const message = `${what}: the CEL function ${unknown} is not supported with these arguments, in ${show(source)}`;
+    report.error('placement/unsupported-cel', origin(path), message, 'use standard CEL, or select by a label or claim');
+  } else if (problem) {
+    const fix = 'write CEL over the variable "managedCluster", as in managedCluster.metadata.name.startsWith("eu-")';
+    report.error('cel/invalid', origin(path), `${what}: ${show(source)} is not valid: ${problem}`, fix);
+  }
+  return ({ object }) => {
+    if (problem) return false;
+    const result = evaluateCel(source, { managedCluster: object });
+    // OCM's RE2 may well accept what JavaScript does not, so this must not pass for "no match".
+    if ('error' in result && /regular expression/i.test(result.error)) {
+      const message = `${what}: the CEL function matches cannot use its pattern: ${result.error}`;
+      report.error('placement/unsupported-cel', origin(path), message, 'write the pattern without inline flags');
+    }
+    return 'value' in result && result.value === true;
+  };
+}
+
+/** The candidates whose taints are all tolerated. `PreferNoSelect` plays no part, as in OCM. */
+export function tolerated(
+  candidates: readonly Candidate[],
+  { what, origin, spec }: Declared<PlacementSpec>,
+  earlier: ReadonlySet<string>,
+  report: Report,
+): Candidate[] {
+  const tolerations = spec.tolerations ?? [];
+  const lasts = ({ tolerationSeconds }: Toleration): boolean => typeof tolerationSeconds !== 'number';
+  return candidates.filter(({ cluster, taints }) => {
+    const repelling = taints.filter(
+      ({ effect }) => effect === 'NoSelect' || (effect === 'NoSelectIfNew' && !earlier.has(cluster.name)),
+    );
+    if (!repelling.every((taint) => tolerations.some((toleration) => fits(toleration, taint)))) return false;
+    for (const taint of repelling) {
+      if (tolerations.some((toleration) => fits(toleration, taint) && lasts(toleration))) continue;
+      report.error(
+        'placement/live-input',
+        origin(['tolerations', tolerations.findIndex((toleration) => fits(toleration, taint)), 'tolerationSeconds']),
+        `${what}: tolerationSeconds for the taint ${show(taint.key)} needs a clock`,
+        'remove tolerationSeconds, or the taint',
+        cluster.name,
+      );
+    }
+    return true;
+  });
+}
+
+function fits({ key, effect, operator, value = '' }: Toleration, taint: Taint): boolean {
+  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
+  return operator === 'Exists' || value === (taint.value ?? '');
+}

@@ -1,0 +1,119 @@
+import { memoize } from '../../model/collections.js';
+import { within, type Report } from '../../model/diagnostic.js';
+import type { ClusterModel, UnitModel } from '../../model/fleet.js';
+import { withHelmValues } from '../../model/helm-values.js';
+import { share } from '../../model/json.js';
+import type { Plan } from '../../model/plan.js';
+import type { Resource } from '../../model/resource.js';
+import { show, suggest } from '../../model/text.js';
+import type { BoundUnit } from '../bind.js';
+import { factsOf } from '../holds.js';
+import type { Choices } from '../placement/choices.js';
+import type { PoolObject } from '../pool.js';
+import type { ScheduledUnit } from '../schedule.js';
+import { digest } from './change.js';
+import type { Cohort, Progress } from './progress.js';
+
+export interface Catalog {
+  readonly units: ReadonlyMap<string, UnitModel>;
+  readonly pool: readonly PoolObject[];
+}
+
+export type BoundTo = (cluster: ClusterModel) => readonly BoundUnit[];
+
+/** Gives each cluster the versions and values that it has. A version is never delivered under its own name. */
+export function withUnitChanges(
+  boundTo: BoundTo,
+  progress: readonly Progress[],
+  versions: ReadonlySet<string>,
+  catalog: Catalog,
+  report: Report,
+): BoundTo {
+  const steps = progress
+    .flatMap(({ rollout, cohorts }) => cohorts.map((cohort) => ({ rollout, cohort })))
+    // Values go on top of whichever version a cluster has.
+    .sort((a, b) => Number(!a.cohort.change.unit) - Number(!b.cohort.change.unit))
+    .map(({ rollout, cohort }) => ({ cohort, change: memoize(changer(rollout, cohort, catalog, report)) }));
+  const withoutVersions = memoize((bound: readonly BoundUnit[]) =>
+    bound.filter(({ unit }) => !versions.has(unit.name)),
+  );
+  return (cluster) =>
+    withoutVersions(
+      steps.reduce(
+        (bound, { cohort, change }) => (cohort.waves.has(cluster.name) ? change(bound) : bound),
+        boundTo(cluster),
+      ),
+    );
+}
+
+function changer(
+  { what, origin }: Progress['rollout'],
+  { change: { helm, unit }, isCurrent }: Cohort,
+  { units, pool }: Catalog,
+  report: Report,
+): (bound: readonly BoundUnit[]) => readonly BoundUnit[] {
+  if (helm) {
+    const layer = { values: share(helm.values), origin: isCurrent ? within(origin, 'helm', 'values') : () => origin() };
+    const layered = memoize((old: UnitModel): UnitModel => {
+      const sources = withHelmValues(old.sources, layer);
+      if (sources) return { ...old, sources };
+      const message = `${what} has Helm values for the unit ${show(old.name)}, which renders no chart`;
+      report.error('rollout/not-helm', origin(['helm', 'unit']), message, 'name a Helm unit, or use override');
+      return old;
+    });
+    return (bound) =>
+      bound.map((each) => (each.unit.name === helm.unit ? { ...each, unit: layered(each.unit) } : each));
+  }
+  const version = unit && units.get(unit.version);
+  if (unit && !version) {
+    const [message, fix] = isCurrent
+      ? [`${what} names the unit ${show(unit.version)}, which does not exist`, suggest(unit.version, units.keys())]
+      : [
+          `${what}: later waves still run the unit ${show(unit.version)}, which is gone`,
+          'keep it until they have moved on',
+        ];
+    report.error(isCurrent ? 'select/unknown-unit' : 'rollout/edited', origin(['unit', 'version']), message, fix);
+  }
+  if (!version) return (bound) => bound;
+  const renamed = { ...version, name: unit.name };
+  return (bound) =>
+    bound.map((each) => {
+      if (each.unit.name !== unit.name) return each;
+      // Where the bindings select objects one by one, the version gets what they select of it, in the same form.
+      const selected = each.whole ? undefined : bound.find((other) => other.unit === version);
+      const objects = selected?.objects ?? pool.filter((object) => object.unit === version.name);
+      return { unit: renamed, bindings: [...each.bindings, { what, origin }], whole: true, objects };
+    });
+}
+
+/**
+ * The lock cannot hold a unit, so later waves could not keep an old form of a version that is edited in place. It holds
+ * a digest of what each cluster got, and such an edit is refused. A change that follows a fact is none.
+ */
+export function checkVersions(
+  { clusters }: Plan<ScheduledUnit>,
+  { rollout: { name, what, origin }, standing, cohorts }: Progress,
+  choices: Choices,
+  report: Report,
+): void {
+  const digestOf = memoize(({ manifest }: Resource) => digest(manifest));
+  for (const { change, waves } of cohorts) {
+    for (const { cluster, units } of change.unit ? clusters : []) {
+      const record = waves.has(cluster.name) ? choices.recorded(name, cluster.name) : undefined;
+      const unit = record && units.find((each) => each.name === change.unit?.name);
+      if (!record?.has || !unit || unit.entry.held || unit.entry.retire) continue;
+      const rendered = { objects: digest(unit.objects.map(digestOf).sort()), facts: digest(factsOf(unit)) };
+      const before = record.has.rendered ?? rendered;
+      if (
+        before.objects !== rendered.objects &&
+        before.facts === rendered.facts &&
+        record.wave !== standing.waves[0]?.name
+      ) {
+        const message = `${what}: the unit ${show(change.unit?.version)} has changed, and is already beyond the first wave`;
+        const fix = `make the edit in a copy of the unit and name that as the version, or run \`fleetc promote ${name} --restart\``;
+        report.error('rollout/edited', origin(['unit', 'version']), message, fix, cluster.name);
+      }
+      choices.record(name, cluster.name, { ...record, has: { ...record.has, rendered } });
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import type { ClusterChooser } from '../../model/choose.js';
+import { within, type Report } from '../../model/diagnostic.js';
+import type { ClusterModel, Declared } from '../../model/fleet.js';
+import { OTHERS, type RolloutRecord, type RolloutSpec } from '../../model/specs/rollout.js';
+import { show } from '../../model/text.js';
+import type { Decision } from '../placement/placements.js';
+
+/** A wave before it has its clusters. */
+export interface WaveRule {
+  readonly name: string;
+  /** Default: any cluster. */
+  readonly selects?: ReadonlySet<string>;
+  /** Default: no limit. */
+  readonly size?: number;
+}
+
+export interface Wave {
+  readonly name: string;
+  readonly clusters: readonly string[];
+}
+
+export type RecordOf = (cluster: string) => RolloutRecord | undefined;
+
+export function statedWaves(
+  { what, origin, spec: { waves = [] } }: Declared<RolloutSpec>,
+  members: readonly string[],
+  chooser: ClusterChooser<ClusterModel>,
+  report: Report,
+): WaveRule[] {
+  const rules = waves.map(({ name, clusters, count, percent, optional }, i): WaveRule => {
+    const wave = { what: `the wave ${show(name)} of ${what}`, origin: within(origin, 'waves', i) };
+    // Were the first wave allowed to be empty, the second would go first.
+    const required = !optional || i === 0;
+    const chosen = clusters && (required ? chooser.require(clusters, wave, report) : chooser.choose(clusters));
+    const selects = chosen && clusters !== 'all' ? new Set(chosen.map((cluster) => cluster.name)) : undefined;
+    const reach = members.filter((member) => selects?.has(member) ?? true).length;
+    if (required && reach === 0 && chosen?.length) {
+      const fix = 'select clusters of the rollout that have what it changes';
+      report.error('rollout/empty-wave', wave.origin(['clusters']), `${wave.what} would change no cluster`, fix);
+    }
+    return { name, selects, size: percent ? Math.ceil((reach * percent) / 100) : count };
+  });
+  return [...rules, { name: OTHERS }];
+}
+
+/** A Placement's decision groups, cut to size: `canary`, `canary-2`, and so on. `recorded` keeps pieces that are in use. */
+export function groupWaves(
+  { placement, clusters, groups }: Decision,
+  members: readonly string[],
+  recorded: ReadonlySet<string>,
+  report: Report,
+): WaveRule[] {
+  const stated = String(placement.spec.decisionStrategy?.groupStrategy?.clustersPerDecisionGroup ?? '100%');
+  const size = Math.max(
+    1,
+    stated.endsWith('%') ? Math.ceil((clusters.length * parseInt(stated)) / 100) : Number(stated),
+  );
+  const names = new Set<string>();
+  return groups.flatMap(({ name = OTHERS, clusters: own }, i) => {
+    const selects = new Set(own);
+    const reach = members.filter((member) => selects.has(member)).length;
+    if (i === 0 && reach === 0) {
+      const message = `the decision group ${show(name)} of ${placement.what} would go first, and changes no cluster`;
+      const at = placement.origin(['decisionStrategy', 'groupStrategy', 'decisionGroups', 0]);
+      report.error('rollout/empty-wave', at, message, 'correct its selector');
+    }
+    const pieceName = (n: number): string => (n === 1 ? name : `${name}-${n}`);
+    const inUse = [...recorded].flatMap((wave) => {
+      const n = Number(wave.slice(name.length + 1));
+      return n > 1 && wave === pieceName(n) && !groups.some((group) => group.name === wave) ? n : [];
+    });
+    const pieces = Math.max(Math.ceil(reach / size), ...inUse);
+    return Array.from({ length: pieces }, (_, piece) => {
+      let unique = pieceName(piece + 1);
+      while (names.has(unique)) unique += '+';
+      names.add(unique);
+      return { name: unique, selects, size: piece + 1 < pieces ? size : undefined };
+    });
+  });
+}
+
+/**
+ * Puts each member in one wave, and leaves out the waves that get none. While the waves are stated as they were, a
+ * cluster stays in its wave for as long as that selects it, so adding or removing one moves no other. The exception is
+ * a first wave that has lost all its clusters.
+ */
+export function assignWaves(
+  rules: readonly WaveRule[],
+  members: readonly string[],
+  layout: string,
+  recordOf: RecordOf,
+): Wave[] {
+  const byName = new Map(rules.map((rule) => [rule.name, rule]));
+  const selects = (rule: WaveRule | undefined, cluster: string): boolean =>
+    rule !== undefined && (rule.selects?.has(cluster) ?? true);
+  const isSettled = (cluster: string): boolean => {
+    const record = recordOf(cluster);
+    return record?.layout === layout && selects(byName.get(record.wave), cluster);
+  };
+  let left = members;
+  const waves = rules.map((rule, i): Wave => {
+    const candidates = left.filter((cluster) => selects(rule, cluster));
+    const isHere = (cluster: string): boolean => recordOf(cluster)?.wave === rule.name;
+    let clusters = candidates;
+    if (rule.size !== undefined) {
+      const later = [...new Set(rules.slice(i + 1).flatMap((other) => other.selects ?? []))];
+      // A cluster that a later wave asks for by its labels is the last to be drawn into this one.
+      const isWanted = (cluster: string): boolean => later.some((selected) => selected.has(cluster));
+      const rank = (cluster: string): number => (isHere(cluster) ? 0 : isWanted(cluster) ? 2 : 1);
+      const kept = candidates.filter((cluster) => isHere(cluster) && isSettled(cluster));
+      const mayJoin = (cluster: string): boolean =>
+        kept.length === 0 ? i === 0 || !isSettled(cluster) : !isSettled(cluster) && !isWanted(cluster);
+      const joining = candidates.filter(mayJoin).sort((a, b) => rank(a) - rank(b));
+      clusters = [...kept, ...joining.slice(0, Math.max(0, rule.size - kept.length))].sort();
+    }
+    const taken = new Set(clusters);
+    left = left.filter((cluster) => !taken.has(cluster));
+    return { name: rule.name, clusters };
+  });
+  return waves.filter(({ clusters }) => clusters.length > 0);
+}
