@@ -1,0 +1,61 @@
+import { memoize } from '../model/collections.js';
+import type { Report } from '../model/diagnostic.js';
+import type { ClusterModel } from '../model/fleet.js';
+import { groupOf, type Manifest } from '../model/manifest.js';
+import { marksOf } from '../model/marks.js';
+import type { Plan, PlannedCluster, PlannedUnit } from '../model/plan.js';
+import type { Resource } from '../model/resource.js';
+import { sha256 } from '../model/text.js';
+import type { OutputFile } from '../model/tree-format.js';
+
+/** Where a fleet's tree is in Git. */
+export interface Repository {
+  readonly url: string;
+  readonly branch: string;
+  /** `dist/<fleet>`, from the root of the repository. */
+  readonly tree: string;
+}
+
+/** What a consumer makes of its clusters: their objects with its marks, and the files that point it at them. */
+export interface Wired {
+  readonly clusters: readonly PlannedCluster[];
+  readonly files: () => Iterable<OutputFile>;
+}
+
+/** `plan` has only the clusters of this consumer. */
+export type Consumer = (plan: Plan, repository: Repository, report: Report) => Wired;
+
+const LONGEST_LABEL = 63;
+
+/** Names an Application or a Kustomization. It becomes a label value; a fleet's name has no dot, so none collide. */
+export function wiringName(fleet: string, part: string): string {
+  const name = `${fleet}.${part}`;
+  if (name.length <= LONGEST_LABEL) return name;
+  return `${name.slice(0, LONGEST_LABEL - 11).replace(/[.-]+$/, '')}-${sha256(name).slice(0, 10)}`;
+}
+
+/** Names what the bootstrap file creates. */
+export function rootName(fleet: string): string {
+  return wiringName('fleetc', fleet).replace('.', '-');
+}
+
+export function localEdges({ entry }: PlannedUnit, cluster: ClusterModel): string[] {
+  return entry.after.filter((edge) => edge.cluster === cluster.name).map(({ unit }) => unit);
+}
+
+export interface IgnoredFields {
+  readonly target: { readonly group: string; readonly kind: string; readonly namespace?: string; readonly name: string };
+  readonly pointers: readonly string[];
+}
+
+/** Both consumers write an ignored field when they create its object, so a create-only field is one too. */
+export function ignoredFieldsFinder(): (objects: readonly Resource[]) => IgnoredFields[] {
+  const find = (manifest: Manifest): IgnoredFields[] => {
+    const { ignoreFields, createOnlyFields } = marksOf(manifest);
+    const pointers = [...new Set([...ignoreFields, ...createOnlyFields])];
+    if (pointers.length === 0) return [];
+    const { namespace, name } = manifest.metadata;
+    return [{ target: { group: groupOf(manifest.apiVersion), kind: manifest.kind, namespace, name }, pointers }];
+  };
+  return memoize((objects) => objects.flatMap(({ manifest }) => (manifest.metadata.annotations ? find(manifest) : [])));
+}

@@ -1,0 +1,111 @@
+import { groupBy } from '../model/collections.js';
+import { FleetError, type Report } from '../model/diagnostic.js';
+import { describeObject, idOf, type Manifest, type ObjectId } from '../model/manifest.js';
+import { isUnsafeMove, SAFE_MOVE_STEPS, wasSpared, type Delivered } from '../model/moves.js';
+import type { Plan, PlannedCluster, PlannedUnit } from '../model/plan.js';
+import { hubOf } from '../model/specs/delivery.js';
+import { count, listSome, show } from '../model/text.js';
+import { treePath, workOf, type ClusterEntry, type UnitEntry, type UnitRef } from '../model/tree-format.js';
+
+/** The tree as it was before this run. */
+export interface PreviousTree {
+  cluster(name: string): ClusterEntry;
+  unit(cluster: string, unit: string): UnitEntry;
+  workload(cluster: string, unit: string): Manifest[];
+}
+
+/** Paths in the tree that this run would write or remove. */
+export interface TouchedFiles {
+  readonly added: readonly string[];
+  readonly changed: readonly string[];
+  readonly removed: readonly string[];
+}
+
+/** The units whose manifests are at these paths, by cluster. A ManifestWork counts for the cluster it goes to. */
+function unitsAt(paths: readonly string[]): Map<string, UnitRef[]> {
+  const refs = paths.flatMap((path) => {
+    const [top, cluster = '', unit = ''] = path.split('/');
+    return top === 'clusters' ? [workOf(unit) ?? { cluster, unit }] : [];
+  });
+  return groupBy(refs, ({ cluster }) => cluster);
+}
+
+/**
+ * Refuses a change that means to keep an object and would have its consumer delete it. It reads only files that
+ * change, and only where an object can have changed hands.
+ */
+export function checkMoves(plan: Plan, previous: PreviousTree, files: TouchedFiles, report: Report): void {
+  const losing = unitsAt([...files.changed, ...files.removed]);
+  if (losing.size === 0) return;
+  const [gaining, changed] = [unitsAt([...files.changed, ...files.added]), new Set(files.changed)];
+  for (const planned of plan.clusters) {
+    const { name, delivery, origin } = planned.cluster;
+    const losers = losing.get(name)?.map(({ unit }) => unit);
+    const redeclared = changed.has(treePath.cluster(name));
+    if (!losers || (delivery === 'direct' && !redeclared)) continue;
+    const handsChange = redeclared || (gaining.get(name) ?? []).some(({ unit }) => losers.some((u) => u !== unit));
+    try {
+      const was = redeclared ? previous.cluster(name).delivery : delivery;
+      if (was === 'direct') continue;
+      const orphans = new Set(planned.units.filter(({ entry }) => entry.retire === 'orphan').map((unit) => unit.name));
+      const suspects = losers.filter((unit) => (handsChange && was !== 'argocd') || orphans.has(unit));
+      const before = suspects.flatMap((unit) => {
+        const orphaned = previous.unit(name, unit).retire === 'orphan';
+        return previous.workload(name, unit).map((manifest) => ({ unit, delivery: was, manifest, orphaned }));
+      });
+      if (before.length > 0) checkCluster(planned, before, orphans, report);
+      if (was === 'flux' && delivery !== 'flux') warnOfLeftovers(planned, report);
+    } catch (error) {
+      // Synthesis is how a damaged tree, such as one with a merge conflict, gets repaired.
+      if (!(error instanceof FleetError)) throw error;
+      const message = 'the previous output cannot be read, so moves between units were not checked';
+      report.warning('move/unchecked', origin(), message, 'run `fleetc diff --guard` against the last commit', name);
+    }
+  }
+}
+
+function checkCluster(
+  { cluster, units }: PlannedCluster,
+  before: readonly Delivered[],
+  orphans: ReadonlySet<string>,
+  report: Report,
+): void {
+  const owners = new Map<ObjectId, PlannedUnit>();
+  for (const unit of units.filter(({ entry }) => entry.retire !== 'delete')) {
+    for (const { id } of unit.objects) owners.set(id, unit);
+  }
+  const ownerOf = ({ manifest }: Delivered): PlannedUnit | undefined => owners.get(idOf(manifest));
+  const lost = before.filter((object) => {
+    const owner = ownerOf(object);
+    return owner
+      ? isUnsafeMove(object, { unit: owner.name, delivery: cluster.delivery })
+      : orphans.has(object.unit) && !wasSpared(object);
+  });
+  for (const objects of groupBy(lost, (object) => `${object.unit} ${ownerOf(object)?.name}`).values()) {
+    const first = objects[0] as Delivered;
+    const [owner, from] = [ownerOf(first), show(first.unit)];
+    const named = listSome(objects.map(({ manifest }) => describeObject(manifest)));
+    const them = objects.length === 1 ? 'it' : `all ${count(objects.length, 'object')}`;
+    if (!owner) {
+      const at = (units.find(({ name }) => name === first.unit) ?? cluster).origin(['retire']);
+      const message = `the unit ${from} is orphaned and loses ${named} in one step, which would delete ${them}`;
+      const fix = 'keep its objects and facts until a commit with retire: orphan is delivered; then remove the unit';
+      report.error('retire/too-soon', at, message, fix, cluster.name);
+    } else if (hubOf(first.delivery) !== hubOf(cluster.delivery)) {
+      const message = `the cluster leaves the hub ${show(hubOf(first.delivery))}, whose agent would delete what it delivered`;
+      const fix = 'deliver a commit with retire: orphan on the cluster; then change its delivery and remove retire';
+      report.error('move/leaves-hub', cluster.origin(['delivery']), message, fix, cluster.name);
+    } else {
+      const consumer = first.delivery === 'flux' ? 'Flux' : 'the OCM agent';
+      const message = `${named} would move from the unit ${from} to ${show(owner.name)}, and ${consumer} could delete and recreate ${them}`;
+      const at = (owner.objects.find(({ id }) => id === idOf(first.manifest)) ?? owner).origin();
+      report.error('move/unsafe', at, message, SAFE_MOVE_STEPS, cluster.name);
+    }
+  }
+}
+
+function warnOfLeftovers({ cluster }: PlannedCluster, report: Report): void {
+  const message = 'the cluster leaves Flux; deleting a Kustomization that is left there would prune what it applied';
+  const fix = 'suspend each with `flux suspend kustomization` before you delete it';
+  report.warning('move/leaves-flux', cluster.origin(['delivery']), message, fix, cluster.name);
+}
