@@ -36,13 +36,13 @@ function unitsAt(paths: readonly string[]): Map<string, UnitRef[]> {
  */
 export function checkMoves(plan: Plan, previous: PreviousTree, files: TouchedFiles, report: Report): void {
   const losing = unitsAt([...files.changed, ...files.removed]);
-  if (losing.size === 0) return;
+  if (files.changed.length + files.removed.length === 0) return;
   const [gaining, changed] = [unitsAt([...files.changed, ...files.added]), new Set(files.changed)];
   for (const planned of plan.clusters) {
     const { name, delivery, origin } = planned.cluster;
-    const losers = losing.get(name)?.map(({ unit }) => unit);
+    const losers = losing.get(name)?.map(({ unit }) => unit) ?? [];
     const redeclared = changed.has(treePath.cluster(name));
-    if (!losers || (delivery === 'direct' && !redeclared)) continue;
+    if (!redeclared && (losers.length === 0 || delivery === 'direct')) continue;
     const handsChange = redeclared || (gaining.get(name) ?? []).some(({ unit }) => losers.some((u) => u !== unit));
     try {
       const was = redeclared ? previous.cluster(name).delivery : delivery;

@@ -1,0 +1,115 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Cluster, FleetError, marks, Unit, type ClusterProps, type UnitProps } from '../../src/index.js';
+import { Report } from '../../src/model/diagnostic.js';
+import { checkMoves } from '../../src/policies/moves.js';
+import { synthesize } from '../../src/synth.js';
+import { compiled } from '../support/fleet.js';
+import { readFiles, tempFolder } from '../support/project.js';
+import { configMap, fleetWith, namespace } from './support.js';
+
+type Units = Record<string, UnitProps>;
+const HUB = { hub: 'hub' };
+const [a, b, c] = ['a', 'b', 'c'].map((name) => configMap(name)) as [any, any, any];
+const kept = configMap('b', marks({ prune: 'never' }));
+
+function fleetOf(cluster: ClusterProps, units: Units) {
+  const fleet = fleetWith(cluster);
+  new Cluster(fleet, 'hub');
+  for (const [name, props] of Object.entries(units)) new Unit(fleet, name, { clusters: ['one'], ...props });
+  return fleet;
+}
+
+/** Each call is a commit. It returns the codes that it raised; a refused one must leave the tree as it was. */
+function history(out = tempFolder()) {
+  return (cluster: ClusterProps, units: Units) => {
+    const before = readFiles(out);
+    try {
+      return synthesize([fleetOf(cluster, units).model()], { out }).diagnostics.map(({ code }) => code);
+    } catch (error) {
+      if (!(error instanceof FleetError)) throw error;
+      expect(readFiles(out)).toEqual(before);
+      return error.diagnostics.map(({ code }) => code);
+    }
+  };
+}
+
+const START = { old: { objects: [a, b] }, other: { objects: [c] } };
+const MOVED = { old: { objects: [a] }, other: { objects: [b, c] } };
+
+describe.each([['flux'], [HUB]] as const)('under %j', (delivery) => {
+  test.each([
+    ['a move', MOVED],
+    ['a rename', { renamed: START.old, other: START.other }],
+    ['a move that brings its mark along', { old: { objects: [a] }, other: { objects: [kept, c] } }],
+    ['a move out of a deleted unit', { old: { retire: 'delete', objects: [a] }, other: { objects: [b, c] } }],
+  ] as [string, Units][])('%s is refused', (_name, units) => {
+    const commit = history();
+    commit({ delivery }, START);
+    expect(commit({ delivery }, units)).toEqual(['move/unsafe']);
+  });
+
+  test('the three steps go through', () => {
+    const commit = history();
+    const steps = [START, { ...START, old: { objects: [a, kept] } }, { ...MOVED, other: { objects: [kept, c] } }, MOVED];
+    expect(steps.flatMap((units) => commit({ delivery }, units))).toEqual([]);
+  });
+
+  test('a Namespace moves freely, and so does an object that was removed first', () => {
+    const commit = history();
+    commit({ delivery }, { ...START, old: { objects: [a, b, namespace('n')] } });
+    expect(commit({ delivery }, { old: { objects: [a] }, other: { objects: [c, namespace('n')] } })).toEqual([]);
+    expect(commit({ delivery }, MOVED)).toEqual([]);
+  });
+});
+
+test.each(['direct', 'argocd'] as const)('under %s a move is safe', (delivery) => {
+  const commit = history();
+  expect([START, MOVED].flatMap((units) => commit({ delivery }, units))).toEqual([]);
+});
+
+test.each([['flux'], ['argocd'], [HUB]] as const)('under %j an orphan keeps its objects for one commit', (delivery) => {
+  const commit = history();
+  commit({ delivery }, START);
+  expect(commit({ delivery }, { ...START, old: { retire: 'orphan', objects: [a] } })).toEqual(['retire/too-soon']);
+  expect(commit({ delivery }, { ...START, old: { retire: 'orphan' } })).toEqual(['retire/too-soon']);
+  expect(commit({ delivery }, { ...START, old: { retire: 'orphan', objects: [a, b] } })).toEqual([]);
+  expect(commit({ delivery }, { other: { objects: [b, c] } })).toEqual([]);
+});
+
+test('a cluster leaves its hub only after it was orphaned', () => {
+  const commit = history();
+  commit({ delivery: HUB }, START);
+  expect(commit({ delivery: 'direct' }, START)).toEqual(['move/leaves-hub']);
+  expect(commit({ delivery: HUB, retire: 'orphan' }, START)).toEqual([]);
+  expect(commit({ delivery: 'direct' }, START)).toEqual([]);
+});
+
+test('leaving Flux is allowed, with a warning about what is left there', () => {
+  const commit = history();
+  commit({ delivery: 'flux' }, START);
+  expect(commit({ delivery: 'argocd' }, START)).toEqual(['move/leaves-flux']);
+});
+
+test('a merge conflict in the previous tree does not stop the run that repairs it', () => {
+  const out = tempFolder();
+  const commit = history(out);
+  commit({ delivery: 'flux' }, START);
+  for (const unit of ['old', 'other']) appendFileSync(join(out, `demo/clusters/one/${unit}/manifests.yaml`), '=======\n');
+  expect(commit({ delivery: 'flux' }, START)).toEqual(['move/unchecked']);
+  expect(commit({ delivery: 'flux' }, START)).toEqual([]);
+});
+
+test.each([
+  ['nothing changed', 'flux', []],
+  ['one unit changed', 'flux', ['old']],
+  ['the cluster is direct', 'direct', ['old', 'other']],
+] as const)('the previous tree is not read when %s', (_name, delivery, units) => {
+  const reads: unknown[] = [];
+  const read = (...args: unknown[]): any => (reads.push(args), []);
+  const changed = units.map((unit) => `clusters/one/${unit}/manifests.yaml`);
+  const { plan } = compiled(fleetOf({ delivery }, START));
+  checkMoves(plan, { cluster: read, unit: read, workload: read }, { added: [], changed, removed: [] }, new Report());
+  expect(reads).toEqual([]);
+});
