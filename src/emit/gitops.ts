@@ -33,7 +33,8 @@ function repositoryOf({ fleet, clusters }: Plan, report: Report): Repository | u
   if (!fleet.spec.repository) {
     const message = `${fleet.what} has no repository for Argo CD or Flux to read`;
     const fix = 'give the fleet repository: { url: https://git.example.com/team/fleet.git }';
-    for (const { cluster } of clusters) report.error('gitops/no-repository', fleet.origin(), message, fix, cluster.name);
+    for (const { cluster } of clusters)
+      report.error('gitops/no-repository', fleet.origin(), message, fix, cluster.name);
     return undefined;
   }
   const { url, branch = 'main', path = 'dist' } = fleet.spec.repository;

@@ -44,7 +44,12 @@ export function localEdges({ entry }: PlannedUnit, cluster: ClusterModel): strin
 }
 
 export interface IgnoredFields {
-  readonly target: { readonly group: string; readonly kind: string; readonly namespace?: string; readonly name: string };
+  readonly target: {
+    readonly group: string;
+    readonly kind: string;
+    readonly namespace?: string;
+    readonly name: string;
+  };
   readonly pointers: readonly string[];
 }
 

@@ -39,7 +39,11 @@ test("waves follow the unit graph, and an object's own wave stays inside its lev
   const fleet = argo({ kinds: [{ group: 'example.com', kind: 'Queue', plural: 'queues', scope: 'Cluster' }] });
   const queue = { apiVersion: 'example.com/v1', kind: 'Queue', metadata: { name: 'q' } };
   new Unit(fleet, 'base', { clusters: 'all', objects: [configMap('a', { [`${A}/sync-wave`]: '49' })] });
-  new Unit(fleet, 'middle', { clusters: 'all', after: ['base'], objects: [configMap('b', { [`${A}/sync-wave`]: '-49' })] });
+  new Unit(fleet, 'middle', {
+    clusters: 'all',
+    after: ['base'],
+    objects: [configMap('b', { [`${A}/sync-wave`]: '-49' })],
+  });
   new Unit(fleet, 'top', { clusters: 'all', after: ['base', 'middle'], objects: [queue] });
   const tree = compiled(fleet).tree();
   const waves = ['base', 'middle', 'top'].map((unit) => annotationsIn(tree, unit)[0][`${A}/sync-wave`]);
@@ -49,7 +53,10 @@ test("waves follow the unit graph, and an object's own wave stays inside its lev
 
 test('never-prune merges with stated options, and is the default for a Namespace', () => {
   const fleet = argo();
-  const kept = configMap('kept', { ...marks({ prune: 'never' }), [`${A}/sync-options`]: 'Validate=false, Prune=confirm' });
+  const kept = configMap('kept', {
+    ...marks({ prune: 'never' }),
+    [`${A}/sync-options`]: 'Validate=false, Prune=confirm',
+  });
   const objects = [namespace('a'), namespace('b', marks({ prune: 'allow' })), kept, configMap('plain')];
   new Unit(fleet, 'app', { clusters: 'all', objects });
   expect(annotationsIn(compiled(fleet).tree(), 'app').map((each) => each[`${A}/sync-options`])).toEqual([
@@ -62,7 +69,10 @@ test('never-prune merges with stated options, and is the default for a Namespace
 
 test('ignored and create-only fields are respected in the sync, not only in the diff', () => {
   const fleet = argo();
-  const objects = [configMap('a', marks({ createOnly: ['/data'] })), deployment('web', marks({ ignoreFields: ['/spec/replicas'] }))];
+  const objects = [
+    configMap('a', marks({ createOnly: ['/data'] })),
+    deployment('web', marks({ ignoreFields: ['/spec/replicas'] })),
+  ];
   new Unit(fleet, 'app', { clusters: 'all', objects });
   const { spec } = applicationIn(compiled(fleet).tree());
   expect(spec.ignoreDifferences).toEqual([
@@ -87,7 +97,9 @@ test.each([
 ])('refuses %s', (_name, object, message) => {
   const fleet = argo();
   new Unit(fleet, 'app', { clusters: 'all', objects: [object] });
-  expect(tryCompile(fleet).errors).toMatchObject([{ code: 'argocd/cannot-express', message: expect.stringContaining(message) }]);
+  expect(tryCompile(fleet).errors).toMatchObject([
+    { code: 'argocd/cannot-express', message: expect.stringContaining(message) },
+  ]);
 });
 
 test('warns of a timeout on a wave, and of a cluster beyond the size limit', () => {
@@ -95,7 +107,11 @@ test('warns of a timeout on a wave, and of a cluster beyond the size limit', () 
   const large = [...'abcdefghijk'].map((name) => ({ ...configMap(name), data: { text: 'x'.repeat(950_000) } }));
   new Unit(fleet, 'base', { clusters: 'all', timeout: '1m', objects: large });
   new Unit(fleet, 'app', { clusters: 'all', timeout: '1m', after: ['base'], objects: [configMap('z')] });
-  expect(compiled(fleet).warnings.map(({ code }) => code).sort()).toEqual(['argocd/no-timeout', 'argocd/too-large']);
+  expect(
+    compiled(fleet)
+      .warnings.map(({ code }) => code)
+      .sort(),
+  ).toEqual(['argocd/no-timeout', 'argocd/too-large']);
 });
 
 test('1,000 clusters stay far below the size limit, and share no list', () => {

@@ -44,9 +44,9 @@ test('marks carry over, and a Namespace is never pruned unless it says so', () =
   ];
   new Unit(fleet, 'app', { clusters: 'all', objects });
   const tree = compiled(fleet).tree();
-  expect(annotationsIn(tree, 'app').map((each) => [each[`${F}/prune`], each[`${F}/ssa`], each[`${F}/force`]].join())).toEqual(
-    ['disabled,,', ',,', 'disabled,IfNotPresent,', ',,enabled', ',,'],
-  );
+  expect(
+    annotationsIn(tree, 'app').map((each) => [each[`${F}/prune`], each[`${F}/ssa`], each[`${F}/force`]].join()),
+  ).toEqual(['disabled,,', ',,', 'disabled,IfNotPresent,', ',,enabled', ',,']);
   expect(specIn(tree, 'app').ignore).toEqual([
     { target: { kind: 'ConfigMap', namespace: 'default', name: 'e\\.conf' }, paths: ['/data/a', '/data/b'] },
   ]);
@@ -54,7 +54,13 @@ test('marks carry over, and a Namespace is never pruned unless it says so', () =
 
 test('only a unit with a SOPS Secret is decrypted', () => {
   const fleet = flux({ flux: { sopsSecret: 'age' } });
-  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, data: { a: 'ENC[x]' }, sops: { mac: 'x' } };
+  const secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 's' },
+    data: { a: 'ENC[x]' },
+    sops: { mac: 'x' },
+  };
   new Unit(fleet, 'secret', { clusters: 'all', objects: [secret] });
   new Unit(fleet, 'plain', { clusters: 'all', objects: [configMap('a')] });
   const tree = compiled(fleet).tree();
@@ -64,7 +70,10 @@ test('only a unit with a SOPS Secret is decrypted', () => {
 
 test('refuses an object that Flux would drop', () => {
   const fleet = flux();
-  new Unit(fleet, 'app', { clusters: 'all', objects: [configMap('a', { 'config.kubernetes.io/local-config': 'true' })] });
+  new Unit(fleet, 'app', {
+    clusters: 'all',
+    objects: [configMap('a', { 'config.kubernetes.io/local-config': 'true' })],
+  });
   expect(tryCompile(fleet).errors).toMatchObject([{ code: 'flux/cannot-express' }]);
 });
 
@@ -136,7 +145,10 @@ describe('health checks', () => {
     ['another of the kind is healthy', api, up, 'ready'],
     ['another of the kind is not', api, { ...up, availableReplicas: 1 }, 'waiting'],
   ])('%s', (_name, object, status, expected) => {
-    const { wait, healthCheckExprs } = fields([web, api], [gateOn(web, 'object.status.open', 'object.status.error != ""')]);
+    const { wait, healthCheckExprs } = fields(
+      [web, api],
+      [gateOn(web, 'object.status.open', 'object.status.error != ""')],
+    );
     expect([wait, healthCheckExprs.length]).toEqual([true, 1]);
     expect(verdict(healthCheckExprs[0], { ...object, status })).toBe(expected);
   });
@@ -151,7 +163,13 @@ describe('health checks', () => {
   const rolling = { replicas: 2, updateStrategy: { type: 'RollingUpdate', rollingUpdate: { partition: 0 } } };
   const daemons = { observedGeneration: 1, desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberReady: 2 };
   test.each([
-    ['apps/v1', 'Deployment', { replicas: 2 }, { ...up, ...is('Available') }, { ...up, ...is('Available'), replicas: 3 }],
+    [
+      'apps/v1',
+      'Deployment',
+      { replicas: 2 },
+      { ...up, ...is('Available') },
+      { ...up, ...is('Available'), replicas: 3 },
+    ],
     ['apps/v1', 'StatefulSet', rolling, up, { ...up, updatedReplicas: 1 }],
     ['apps/v1', 'DaemonSet', {}, { ...daemons, numberAvailable: 2 }, daemons],
     ['apps/v1', 'ReplicaSet', { replicas: 2 }, up, { ...up, availableReplicas: 1 }],

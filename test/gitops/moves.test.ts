@@ -52,7 +52,12 @@ describe.each([['flux'], [HUB]] as const)('under %j', (delivery) => {
 
   test('the three steps go through', () => {
     const commit = history();
-    const steps = [START, { ...START, old: { objects: [a, kept] } }, { ...MOVED, other: { objects: [kept, c] } }, MOVED];
+    const steps = [
+      START,
+      { ...START, old: { objects: [a, kept] } },
+      { ...MOVED, other: { objects: [kept, c] } },
+      MOVED,
+    ];
     expect(steps.flatMap((units) => commit({ delivery }, units))).toEqual([]);
   });
 
@@ -96,7 +101,8 @@ test('a merge conflict in the previous tree does not stop the run that repairs i
   const out = tempFolder();
   const commit = history(out);
   commit({ delivery: 'flux' }, START);
-  for (const unit of ['old', 'other']) appendFileSync(join(out, `demo/clusters/one/${unit}/manifests.yaml`), '=======\n');
+  for (const unit of ['old', 'other'])
+    appendFileSync(join(out, `demo/clusters/one/${unit}/manifests.yaml`), '=======\n');
   expect(commit({ delivery: 'flux' }, START)).toEqual(['move/unchecked']);
   expect(commit({ delivery: 'flux' }, START)).toEqual([]);
 });

@@ -46,7 +46,8 @@ const run = (program: 'flux' | 'kustomize', cwd: string, ...args: string[]) =>
     stdio: 'pipe',
     env: { ...process.env, KUBECONFIG: join(cwd, 'no-kubeconfig') },
   });
-const byName = (objects: any[]) => Object.fromEntries(objects.map((each) => [`${each.kind} ${each.metadata.name}`, each]));
+const byName = (objects: any[]) =>
+  Object.fromEntries(objects.map((each) => [`${each.kind} ${each.metadata.name}`, each]));
 
 describeWith(['flux', 'kustomize'], "Flux's own tools", () => {
   let repo: ReturnType<typeof repository>;
@@ -56,22 +57,34 @@ describeWith(['flux', 'kustomize'], "Flux's own tools", () => {
     const file = join(tempFolder(), 'wiring.yaml');
     writeFileSync(file, yaml(kustomization));
     const flags = ['--path', kustomization.spec.path, '--kustomization-file', file, '--dry-run'];
-    return documents(run('flux', repo.root, 'build', 'kustomization', kustomization.metadata.name, ...flags)).map((object) => {
-      const { labels, ...metadata } = object.metadata;
-      const own = Object.entries(labels ?? {}).filter(([key]) => !key.startsWith('kustomize.toolkit.fluxcd.io/'));
-      return { ...object, metadata: own.length > 0 ? { ...metadata, labels: Object.fromEntries(own) } : metadata };
-    });
+    return documents(run('flux', repo.root, 'build', 'kustomization', kustomization.metadata.name, ...flags)).map(
+      (object) => {
+        const { labels, ...metadata } = object.metadata;
+        const own = Object.entries(labels ?? {}).filter(([key]) => !key.startsWith('kustomize.toolkit.fluxcd.io/'));
+        return { ...object, metadata: own.length > 0 ? { ...metadata, labels: Object.fromEntries(own) } : metadata };
+      },
+    );
   }
-  const wiringAt = (path: string) => repo.wiring.filter((each) => each.path.startsWith(path)).map(({ object }) => object);
+  const wiringAt = (path: string) =>
+    repo.wiring.filter((each) => each.path.startsWith(path)).map(({ object }) => object);
 
-  test.each(['space', 'web', 'space.spoke'])("build exactly the objects of the unit %s, whatever lies beside them", (unit) => {
-    writeFiles(repo.root, { [`dist/demo/clusters/one/${unit}/stray.yaml`]: yaml(configMap('stray')) });
-    const [kustomization] = wiringAt(`flux/clusters/one/demo.${unit}.yaml`);
-    const expected = byName(documents(repo.tree[`clusters/one/${unit}/manifests.yaml`]));
-    expect(byName(fluxBuild(kustomization))).toEqual(expected);
-    const built = run('kustomize', repo.root, 'build', '--load-restrictor=LoadRestrictionsNone', kustomization.spec.path);
-    expect(byName(documents(built))).toEqual(expected);
-  });
+  test.each(['space', 'web', 'space.spoke'])(
+    'build exactly the objects of the unit %s, whatever lies beside them',
+    (unit) => {
+      writeFiles(repo.root, { [`dist/demo/clusters/one/${unit}/stray.yaml`]: yaml(configMap('stray')) });
+      const [kustomization] = wiringAt(`flux/clusters/one/demo.${unit}.yaml`);
+      const expected = byName(documents(repo.tree[`clusters/one/${unit}/manifests.yaml`]));
+      expect(byName(fluxBuild(kustomization))).toEqual(expected);
+      const built = run(
+        'kustomize',
+        repo.root,
+        'build',
+        '--load-restrictor=LoadRestrictionsNone',
+        kustomization.spec.path,
+      );
+      expect(byName(documents(built))).toEqual(expected);
+    },
+  );
 
   test('build nothing, and without an error, for a deleted unit', () => {
     expect(fluxBuild(wiringAt('flux/clusters/flux-gone/demo.web.yaml')[0])).toEqual([]);
@@ -91,7 +104,9 @@ describeWith(['flux', 'kustomize'], "Flux's own tools", () => {
     run('flux', root, 'build', 'artifact', '--path', '.', '--ignore-paths', rules, '--output', join(out, 'a.tgz'));
     const packed = spawnSync('tar', ['tzf', join(out, 'a.tgz')], { encoding: 'utf8' }).stdout.split('\n');
     const wanted = Object.keys(tree).filter((path) => /^(clusters|flux\/\w+)\/one\//.test(path));
-    expect(packed.filter((path) => path in readFiles(root)).sort()).toEqual(wanted.map((path) => `dist/demo/${path}`).sort());
+    expect(packed.filter((path) => path in readFiles(root)).sort()).toEqual(
+      wanted.map((path) => `dist/demo/${path}`).sort(),
+    );
   });
 });
 
@@ -119,6 +134,8 @@ describeWith([...KUBE, 'upstream'], 'the real CRDs of Argo CD and Flux', () => {
   test('would have refused a misspelt field', () => {
     const { object } = repository().wiring.find((each) => each.object.spec.healthCheckExprs)!;
     const misspelt = { ...object, spec: { ...object.spec, dependOn: [] } };
-    expect(plane.servers.api.tryKubectl([...apply, '-', '--dry-run=server'], yaml(misspelt)).stderr).toContain('dependOn');
+    expect(plane.servers.api.tryKubectl([...apply, '-', '--dry-run=server'], yaml(misspelt)).stderr).toContain(
+      'dependOn',
+    );
   });
 });

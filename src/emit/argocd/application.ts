@@ -49,7 +49,11 @@ export function application({ fleet, namespace, repository }: Installation, prop
       },
       destination,
       ignoreDifferences: ignores
-        ? ignored.map(({ target, pointers }) => ({ ...target, group: target.group || undefined, jsonPointers: pointers }))
+        ? ignored.map(({ target, pointers }) => ({
+            ...target,
+            group: target.group || undefined,
+            jsonPointers: pointers,
+          }))
         : undefined,
       syncPolicy: {
         automated: { prune: true, selfHeal: true, allowEmpty: allowEmpty || undefined },

@@ -26,7 +26,8 @@ function translate(source: string): { readonly text?: string } {
   if (celProblem(source)) return {};
   const edits: Edit[] = [];
   const variables = new Set<string>();
-  const replace = ({ start, end }: Node, field: string, text: string): void => void edits.push({ start, end, field, text });
+  const replace = ({ start, end }: Node, field: string, text: string): void =>
+    void edits.push({ start, end, field, text });
   // Flux takes an error for "not yet". That is as good as false only while nothing above negates or compares it.
   const visit = (node: Node, falseMeansWait: boolean): void => {
     const field = topField(node);
