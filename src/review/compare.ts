@@ -35,11 +35,9 @@ function labelsOf(fleet: FleetPair, cluster: string): Record<string, string> {
 
 /** A cluster that is taken back out of a rollout has its wave only in the base. */
 function wavesOf(fleet: FleetPair, cluster: string, unit: string): Wave[] {
-  const { base, head } = fleet.unit({ cluster, unit }) as Pair<
-    { rollouts?: { name: string; wave: string }[] } | undefined
-  >;
+  const { base, head } = fleet.unit({ cluster, unit });
   const waves = new Map([base, head].flatMap((entry) => entry?.rollouts ?? []).map(({ name, wave }) => [name, wave]));
-  return [...waves].map(([rollout, wave]) => ({ rollout, wave }));
+  return [...waves].map(([rollout, wave]) => ({ rollout, wave, clusters: [cluster] }));
 }
 
 function summarise(edits: readonly Edit[], locate: Locate): Summary {

@@ -73,6 +73,8 @@ export interface Change {
 export interface Wave {
   readonly rollout: string;
   readonly wave: string;
+  /** Those of the change's clusters that are in it. */
+  readonly clusters: readonly string[];
 }
 
 /** A key of a map, a position in a list, or the merge keys of a list's item, with `null` for a key that it lacks. */

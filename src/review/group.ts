@@ -26,10 +26,10 @@ export function groupEdits(
   const changes = groups.flatMap(({ subject, items }) => {
     const { action, unit, from } = items[0] as Edit;
     const change = (clusters: readonly string[], fields: readonly Field[]): Change => {
-      const waves = unit === undefined ? [] : clusters.flatMap((cluster) => wavesOf(cluster, unit));
-      const distinct = new Map(waves.map((wave) => [`${wave.rollout} ${wave.wave}`, wave]));
+      const inWaves = unit !== undefined && subject.type !== 'wiring';
+      const waves = inWaves ? joinWaves(clusters.flatMap((cluster) => wavesOf(cluster, unit))) : [];
       const units = { ...(unit !== undefined && { unit }), ...(from !== undefined && { from }) };
-      return { subject, action, ...units, where: locate(clusters), waves: [...distinct.values()], fields };
+      return { subject, action, ...units, where: locate(clusters), waves, fields };
     };
     const fieldEdits = items.flatMap(({ cluster, fields }) => fields.map((field) => [cluster, field] as const));
     if (fieldEdits.length === 0)
@@ -70,6 +70,14 @@ export function bySubject<T extends OnCluster>(
     const all = merged.flatMap(({ same }) => same);
     return { subject: (merged.length > 1 && merged[0]?.general) || (all[0] as T).subject, items: all };
   });
+}
+
+function joinWaves(waves: readonly Wave[]): Wave[] {
+  const groups = groupBy(waves, ({ rollout, wave }) => `${rollout} ${wave}`);
+  return [...groups.values()].map((same) => ({
+    ...(same[0] as Wave),
+    clusters: same.flatMap(({ clusters }) => clusters),
+  }));
 }
 
 function clustersOf({ variants }: Field): string[] {

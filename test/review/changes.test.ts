@@ -199,6 +199,22 @@ describe('the index and the wiring', () => {
 `);
   });
 
+  test("a rollout's step names its wave, forwards and back", () => {
+    const index = { web: { rollouts: [{ name: 'web-2', wave: 'canary', revision: 'r1' }] } };
+    const [old, promoted] = [
+      one(deployment({ image: 'a' })),
+      { paris: { index, units: { web: [deployment({ image: 'b' })] } } },
+    ];
+    const title = 'On paris\n  ~ Deployment shop/web  unit web · wave canary of rollout web-2\n';
+    expect(body(old, promoted)).toBe(`${title}    ~ containers[web].image  a → b\n`);
+    const both = (data: object) => ({
+      paris: { index, units: { web: [configMap('a', data)] } },
+      rome: { units: { web: [configMap('a', data)] } },
+    });
+    expect(body(both({ k: 'a' }), both({ k: 'b' }))).toContain('wave canary of rollout web-2 on 1 of them');
+    expect(body(promoted, old)).toBe(`${title}    ~ containers[web].image  b → a\n`);
+  });
+
   test('a ManifestWork is unwrapped, and groups with the same change elsewhere', () => {
     const side = (image: string): FleetSpec => ({
       hub: { units: { 'web.edge': [work('edge', [deployment({ image })])] } },

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { compiled, kind, yaml, yamlFleet } from '../support/fleet.js';
 import { compareFiles, configMap, deployment, object, text } from './trees.js';
 
-const DELIVERIES = ['direct'];
+const DELIVERIES = ['direct', { hub: 'hub' }];
 
 function rendered(delivery: unknown, objects: object[]) {
   const edge = ['paris', 'rome', 'oslo', 'bern'].map((name) =>

@@ -73,7 +73,9 @@ function title(change: Change, { width }: Detail): Line {
   const { subject, action, unit, waves } = change;
   const rollouts = [...groupBy(waves, ({ rollout }) => rollout)].map(([rollout, same]) => {
     const names = same.map(({ wave }) => wave);
-    return `wave${names.length > 1 ? 's' : ''} ${listSome(names, 5)} of rollout ${rollout}`;
+    const reached = same.flatMap(({ clusters }) => clusters).length;
+    const part = reached < change.where.clusters.length ? ` on ${reached} of them` : '';
+    return `wave${names.length > 1 ? 's' : ''} ${listSome(names, 5)} of rollout ${rollout}${part}`;
   });
   const place = subject.type === 'unit' || action === 'moved' || unit === undefined ? [] : [`unit ${unit}`];
   const notes = [...place, ...rollouts, ...(subject.file ? [withAnyCluster(subject.file, subject)] : [])];
