@@ -10,6 +10,7 @@ const layers = {
   store: ['model'],
   apply: ['model', 'store'],
   review: ['model', 'store'],
+  explain: ['model', 'policies'],
   constructs: ['model', 'load', 'policies', 'emit', 'store', 'compile', 'synth'],
 };
 const everyLayer = [...Object.keys(layers), 'compile', 'synth', 'cli'];

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { once } from './collections.js';
+import { memoize, once } from './collections.js';
 import { getAt, isList, isObject, own, type Json } from './json.js';
 import { groupOf, isCrd, type Manifest, type ObjectRef } from './manifest.js';
 
@@ -57,6 +57,11 @@ const builtIn = once((): ReadonlyMap<string, KindInfo> => {
   return new Map(kinds.map(({ type, ...info }) => [`${info.group}/${info.kind}`, { ...info, shape: link({ type }) }]));
 });
 
+/** Asked for every object of every cluster, so it builds no key. */
+const builtInKind = memoize((apiVersion: string) =>
+  memoize((kind: string) => builtIn().get(`${groupOf(apiVersion)}/${kind}`) ?? null),
+);
+
 /** Plural, scope and merge keys: from a real API server for built-in kinds, else from CRDs. Nothing is guessed. */
 export class KindTable {
   private readonly custom: ReadonlyMap<string, KindInfo>;
@@ -71,13 +76,12 @@ export class KindTable {
   }
 
   find({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): KindInfo | undefined {
-    const key = `${groupOf(apiVersion)}/${kind}`;
-    return builtIn().get(key) ?? this.custom.get(key);
+    return builtInKind(apiVersion)(kind) ?? this.custom.get(`${groupOf(apiVersion)}/${kind}`);
   }
 }
 
 export function isBuiltIn({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
-  return builtIn().has(`${groupOf(apiVersion)}/${kind}`);
+  return builtInKind(apiVersion)(kind) !== null;
 }
 
 export function fieldShape(shape: Shape | undefined, field: string): Shape | undefined {

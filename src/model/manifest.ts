@@ -1,3 +1,4 @@
+import { memoize } from './collections.js';
 import type { Json, JsonObject, StringMap } from './json.js';
 
 export interface Metadata {
@@ -37,10 +38,7 @@ export type ObjectId = string;
 export const API_GROUP = 'fleetc.dev';
 export const API_VERSION = `${API_GROUP}/v1`;
 
-export function groupOf(apiVersion: string): string {
-  const slash = apiVersion.indexOf('/');
-  return slash < 0 ? '' : apiVersion.slice(0, slash);
-}
+export const groupOf = memoize((apiVersion: string) => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/'))));
 
 export function refOf({ apiVersion, kind, metadata: { namespace, name } }: Manifest): ObjectRef {
   return { apiVersion, kind, ...(namespace && { namespace }), name };

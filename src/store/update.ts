@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, unlinkSync, wri
 import { FleetError } from '../model/diagnostic.js';
 import { treePath, type OutputFile } from '../model/tree-format.js';
 import { hasOurHeader, isOurFile, scanTree, type EntryType } from './scan.js';
+import { Writer } from './writer.js';
 
 export interface TreeChanges {
   readonly added: string[];
@@ -25,7 +26,7 @@ export class TreeUpdate {
   private readonly existing: Map<string, EntryType>;
   /** By path in the tree, what will be renamed there: a file, or a whole new folder. */
   private readonly staged = new Map<string, string>();
-  private readonly stagedFolders = new Set<string>();
+  private readonly writer = new Writer();
 
   /** @param staging A path prefix on the same disk. Without it, the tree is only compared. */
   constructor(
@@ -36,6 +37,11 @@ export class TreeUpdate {
   }
 
   prepare(files: Iterable<OutputFile>): this {
+    this.writer.during(() => this.compare(files));
+    return this;
+  }
+
+  private compare(files: Iterable<OutputFile>): void {
     const { existing, changes, root } = this;
     const wasTree = existing.has(treePath.fleet) || existing.has(treePath.incomplete);
     for (const { path, text } of files) {
@@ -54,7 +60,6 @@ export class TreeUpdate {
     for (const [path, type] of existing) {
       if (type !== 'folder') (type === 'file' && isOurFile(root, path) ? changes.removed : changes.foreign).push(path);
     }
-    return this;
   }
 
   commit(): void {
@@ -74,7 +79,7 @@ export class TreeUpdate {
 
   private stage(path: string, content: string): void {
     // The topmost part of the path that does not exist yet moves into place in one rename.
-    let top = path;
+    let top = this.existing.has('') ? path : '';
     while (top !== '' && this.existing.get(parentOf(top)) !== 'folder' && !this.isMadeByCommit(parentOf(top))) {
       top = parentOf(top);
       if (this.existing.has(top)) throw this.inTheWay(top);
@@ -83,20 +88,12 @@ export class TreeUpdate {
     let draft = this.staged.get(top);
     if (draft === undefined) this.staged.set(top, (draft = `${this.staging}${this.staged.size}`));
     const file = top === '' ? `${draft}/${path}` : draft + path.slice(top.length);
-    if (top !== path) this.makeFolder(parentOf(file), draft);
-    writeFileSync(file, content);
+    this.writer.write(file, content);
   }
 
   /** `commit` makes `index/` itself, to put the marker in. */
   private isMadeByCommit(folder: string): boolean {
     return folder === 'index' && this.existing.has('') && !this.existing.has(folder);
-  }
-
-  private makeFolder(folder: string, top: string): void {
-    if (this.stagedFolders.has(folder)) return;
-    if (folder !== top) this.makeFolder(parentOf(folder), top);
-    mkdirSync(folder);
-    this.stagedFolders.add(folder);
   }
 
   /** An empty unit folder would make Flux prune everything that the unit had. */
