@@ -1,0 +1,71 @@
+import { Option, type Command } from 'commander';
+import type { UnitStatus } from '../../apply/status.js';
+import type { Json } from '../../model/json.js';
+import { count, printable } from '../../model/text.js';
+import { addClusterOptions, clusterOptions, interruption, parseList, type ClusterFlags } from '../cluster-options.js';
+import { colorsFor, examples, EXIT, print, tell } from '../terminal.js';
+
+interface Flags extends ClusterFlags {
+  readonly unit?: readonly string[];
+  readonly format: 'text' | 'json';
+}
+
+const COLORS = {
+  ready: 'green',
+  waiting: 'yellow',
+  held: 'yellow',
+  failed: 'red',
+  unknown: 'red',
+  retired: 'dim',
+} as const;
+
+export function define(command: Command): void {
+  addClusterOptions(command)
+    .description(
+      'Reads dist/, looks once at each unit on its cluster, and prints whether it is ready and the live values that it shows. ' +
+        'It writes nothing. Exits 1 if a unit is not ready, and 2 if a cluster cannot be read.',
+    )
+    .argument('[dist]', 'the folder that synth wrote, or one fleet in it', 'dist')
+    .option('--unit <prefixes>', 'only units whose names start like this; repeat it or use commas', parseList)
+    .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'json']).default('text'))
+    .addHelpText(
+      'after',
+      examples('fleetc status', 'fleetc status --unit liqo-peer', 'fleetc status -l tier=edge --format json'),
+    )
+    .action(async (dist: string, flags: Flags) => {
+      const { status } = await import('../../apply/status.js');
+      const units = await status({ ...clusterOptions(flags), dist, units: flags.unit, signal: interruption() });
+      if (flags.format === 'json') print(JSON.stringify({ version: 1, units }, null, 2));
+      else if (units.length > 0) print(table(units));
+      const expected = units.filter(({ state }) => state !== 'retired');
+      const ready = expected.filter(({ state }) => state === 'ready').length;
+      tell(`${ready} of ${count(expected.length, 'unit')} ready.`);
+      const unread = units.some(({ state }) => state === 'unknown');
+      process.exitCode = unread ? EXIT.error : ready < expected.length ? EXIT.finding : EXIT.clean;
+    });
+}
+
+function table(units: readonly UnitStatus[]): string {
+  const colors = colorsFor(process.stdout);
+  const several = units.some(({ fleet }) => fleet !== units[0]?.fleet);
+  const place = ({ fleet, cluster }: UnitStatus): string => (several ? `${fleet}/${cluster}` : cluster);
+  const widest = (of: (unit: UnitStatus) => string): number =>
+    units.reduce((most, unit) => Math.max(most, of(unit).length), 0);
+  const [clusterWidth, unitWidth, stateWidth] = [
+    widest(place),
+    widest(({ unit }) => unit),
+    widest(({ state }) => state),
+  ];
+  const lines = units.map((each) => {
+    const shown = Object.entries(each.shows).map(([name, value]) => `${name}=${asText(value)}`);
+    const details = printable([...shown, each.reason ?? ''].join('  ')).replaceAll('\n', ' ');
+    const state = colors[COLORS[each.state]](each.state.padEnd(stateWidth));
+    return [place(each).padEnd(clusterWidth), each.unit.padEnd(unitWidth), state, details].join('  ').trimEnd();
+  });
+  return lines.join('\n');
+}
+
+function asText(value: Json): string {
+  if (Array.isArray(value)) return value.map(asText).join(',') || '-';
+  return value === null ? '-' : typeof value === 'string' ? value : JSON.stringify(value);
+}

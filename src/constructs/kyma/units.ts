@@ -1,0 +1,150 @@
+// The units of the two modes. Removal runs through the same edges backwards.
+import type { Construct } from 'constructs';
+import { Fact, Unit, type ClusterView, type KubernetesObject, type UnitProps } from '../core.js';
+import { CONTROL_PLANE_NAMESPACE, labelsOf, namespaceObject, runtimeCrd, type Profile, type StringMap } from './api.js';
+import type { Catalog } from './catalog.js';
+import { accessOf, accessSecret, centralKyma, differences, enforcedModules, isOwnRuntime, isReady } from './runtime.js';
+import { remoteExists, remoteKyma, stateOf, tenantSelection, type Runtime } from './runtime.js';
+
+export interface ControlPlane {
+  readonly scope: Construct;
+  readonly prefix: string;
+  readonly controlPlane: ClusterView;
+  readonly profile: Profile;
+  readonly catalog: Catalog;
+  readonly after: UnitProps['after'];
+}
+
+/** lifecycle-manager syncs the runtimes, so they get nothing but the modules that Git enforces. */
+export function declareManaged(plane: ControlPlane, runtimes: readonly Runtime[]): void {
+  const { scope, prefix, controlPlane } = plane;
+  const catalog = declareCatalog(plane, plane.after);
+  for (const runtime of runtimes) {
+    const central = { clusters: [controlPlane], retire: runtime.retire };
+    // Without the Secret, lifecycle-manager takes the runtime for gone and cleans nothing up: it outlives the Kyma.
+    const access = isOwnRuntime(runtime)
+      ? []
+      : [
+          new Unit(scope, unitName(plane, 'access', runtime), {
+            ...central,
+            after: plane.after,
+            objects: [accessSecret(runtime)],
+          }),
+        ];
+    new Unit(scope, unitName(plane, 'runtime', runtime), {
+      ...central,
+      after: [catalog, ...access],
+      readyWhen: [isReady(runtime)],
+      shows: stateOf(runtime),
+      needs: { tenant: tenantSelection(runtime) },
+      objects: ({ facts: { tenant }, warn }) => {
+        const found = tenant && !runtime.retire ? differences(runtime, tenant) : [];
+        if (found.length > 0) {
+          const message = `the runtime "${runtime.cluster.name}" will not follow Git, since its tenant owns the channel and modules: it ${found.join(', ')}`;
+          warn(
+            'kyma/tenant-owns-spec',
+            message,
+            "change the runtime's own Kyma, declare what it has, or set enforceModules",
+          );
+        }
+        // An entry that lifecycle-manager had copied would stay on the runtime when Git drops it.
+        return [centralKyma(runtime, { ...runtime, modules: runtime.enforceModules ? [] : runtime.modules })];
+      },
+    });
+  }
+  const enforced = runtimes.filter(({ enforceModules }) => enforceModules);
+  if (enforced.length === 0) return;
+  const { on, ...shared } = onRuntimes(enforced);
+  const created = new Unit(scope, `${prefix}-created`, {
+    ...shared,
+    after: (cluster) => [{ cluster: controlPlane.name, unit: unitName(plane, 'runtime', on(cluster)) }],
+    readyWhen: (cluster) => [remoteExists(on(cluster))],
+  });
+  new Unit(scope, `${prefix}-enforced`, {
+    ...shared,
+    after: [created],
+    neverPrune: true,
+    objects: ({ cluster }) => [enforcedModules(on(cluster))],
+  });
+}
+
+/** The fleet does lifecycle-manager's sync. Nothing installs modules or writes status, so there is nothing to gate on. */
+export function declareSynced(
+  plane: ControlPlane,
+  runtimes: readonly Runtime[],
+  { crds, isSynced }: { readonly crds: readonly KubernetesObject[]; readonly isSynced: (runtime: Runtime) => boolean },
+): void {
+  const { scope, prefix, controlPlane, profile, catalog } = plane;
+  const objects = [namespaceObject(CONTROL_PLANE_NAMESPACE), ...crds];
+  const base = new Unit(scope, `${prefix}-base`, {
+    clusters: [controlPlane],
+    after: plane.after,
+    neverPrune: true,
+    objects,
+  });
+  const central = declareCatalog(plane, [base]);
+  for (const runtime of runtimes) {
+    new Unit(scope, unitName(plane, 'runtime', runtime), {
+      ...{ clusters: [controlPlane], retire: runtime.retire, after: [central] },
+      needs: { tenant: isSynced(runtime) ? tenantSelection(runtime) : Fact.known(undefined) },
+      objects: ({ facts: { tenant }, warn }) => {
+        for (const { name, channel = tenant?.channel ?? '' } of tenant?.modules ?? []) {
+          const refusal = catalog.refusal(name, channel, accessOf(runtime));
+          const message = `the tenant of "${runtime.cluster.name}" asks for what it cannot have: ${refusal?.message}`;
+          if (refusal) warn('kyma/tenant-module', message, "change the runtime's own Kyma, or the catalogue");
+        }
+        return [centralKyma(runtime, tenant ?? runtime)];
+      },
+    });
+  }
+  const synced = runtimes.filter(isSynced);
+  const namespace = synced[0]?.namespace;
+  if (namespace === undefined) return;
+  const { on, ...shared } = onRuntimes(synced);
+  // Deleting a CRD would delete the tenant's Kyma with it.
+  const system = new Unit(scope, `${prefix}-system`, {
+    ...shared,
+    neverPrune: true,
+    needs: (cluster) => ({ hasCrds: Fact.known(cluster.name === controlPlane.name) }),
+    objects: ({ facts }) => [
+      namespaceObject(namespace, profile.namespaceLabels),
+      ...(facts.hasCrds ? [] : crds.map((crd) => runtimeCrd(crd, profile.copyLabels))),
+    ],
+  });
+  // As a fact, so that runtimes with the same switches share one build.
+  const modules = new Unit(scope, `${prefix}-modules`, {
+    ...shared,
+    after: (cluster) => [system, { cluster: controlPlane.name, unit: unitName(plane, 'runtime', on(cluster)) }],
+    needs: (cluster) => ({ access: Fact.known(accessOf(on(cluster))) }),
+    objects: ({ facts }) =>
+      catalog.visibleTo(facts.access).map((object) => movedTo(namespace, object, profile.copyLabels)),
+  });
+  new Unit(scope, `${prefix}-default`, {
+    ...shared,
+    after: [modules],
+    objects: ({ cluster }) => [remoteKyma(on(cluster), profile)],
+  });
+}
+
+function declareCatalog({ scope, prefix, controlPlane, catalog }: ControlPlane, after: UnitProps['after']): Unit {
+  const objects = catalog.objects.map((object) => movedTo(CONTROL_PLANE_NAMESPACE, object));
+  return new Unit(scope, `${prefix}-catalog`, { clusters: [controlPlane], after, objects });
+}
+
+function unitName({ prefix }: ControlPlane, role: string, { cluster }: Runtime): string {
+  return `${prefix}-${role}-${cluster.name.replaceAll('.', '--')}`;
+}
+
+/** The props of a unit that each of these runtimes gets, and the way from a cluster to its runtime. */
+function onRuntimes(
+  runtimes: readonly Runtime[],
+): Pick<UnitProps, 'clusters' | 'retire'> & { on: (cluster: ClusterView) => Runtime } {
+  const byName = new Map(runtimes.map((runtime) => [runtime.cluster.name, runtime]));
+  const on = ({ name }: ClusterView): Runtime => byName.get(name) as Runtime;
+  return { on, clusters: [...byName.keys()], retire: (cluster) => on(cluster).retire };
+}
+
+function movedTo(namespace: string, object: KubernetesObject, more: StringMap = {}): KubernetesObject {
+  const labels = { ...labelsOf(object), ...more };
+  return { ...object, metadata: { ...object.metadata, namespace, ...(Object.keys(labels).length > 0 && { labels }) } };
+}

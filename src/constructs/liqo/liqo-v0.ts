@@ -1,0 +1,159 @@
+import type { Construct } from 'constructs';
+import { z } from 'zod';
+import { Fact, SecretReference, type KubernetesObject, type SecretSource } from '../core.js';
+import type { Ref } from './api.js';
+import { authUrl, configuredOverrides, type AuthOverrides } from './auth-url.js';
+import { Topology, topologyProps } from './topology.js';
+import type { Link, Member, Placement, Retirement, TopologyProps } from './topology.js';
+import { phasesFromRequests, stateOf, V0_APIS, type V0Api } from './v0-apis.js';
+import { host, port, retirement } from './values.js';
+
+export interface LiqoV0Props extends TopologyProps<LiqoV0ClusterSettings> {
+  /** The ForeignCluster schema: that of v0.10, or that of July 2021, between v0.2.1 and v0.3.0. */
+  readonly api: keyof typeof V0_APIS;
+  /** The Helm value of that name in `2021-07`. Phases are then read from the ResourceRequests. */
+  readonly useNewAuth?: boolean;
+}
+
+/** What is known of one cluster. All but the ID matter only where it is a provider. */
+export interface LiqoV0ClusterSettings {
+  /** @default the cluster's name */
+  readonly id?: string;
+  /** @default observed as Liqo itself does it */
+  readonly auth?: AuthOverrides;
+  /**
+   * What it asks of consumers. `false` if it allows an empty token.
+   * @default its own Secret `auth-token`
+   */
+  readonly token?: SecretSource | false;
+  /**
+   * Whether consumers verify the certificate of its auth URL.
+   * @default left to Liqo, which does not insist on it
+   */
+  readonly trust?: 'Trusted' | 'Untrusted';
+}
+
+export interface LiqoV0PeeringOptions {
+  /**
+   * `false` ends the peering and keeps its objects.
+   * @default true
+   */
+  readonly join?: boolean;
+  /** `delete` turns `join` off, and removes the objects once Liqo has been observed to let go. */
+  readonly retire?: Retirement;
+}
+
+type V0Link = Link<LiqoV0ClusterSettings, LiqoV0PeeringOptions>;
+type V0Member = Member<LiqoV0ClusterSettings>;
+
+const GROUP = 'discovery.liqo.io';
+
+const v0Props = topologyProps
+  .extend({ api: z.enum(['v0.10', '2021-07']), useNewAuth: z.boolean().optional() })
+  .refine(({ api, useNewAuth }) => api === '2021-07' || !useNewAuth, 'remove useNewAuth: only 2021-07 has it');
+
+const settings = z.strictObject({
+  id: z.string().optional(),
+  auth: z.strictObject({ address: host.optional(), port: port.optional() }).optional(),
+  token: z
+    .union([z.literal(false), SecretReference.source], 'write a reference such as { key: NAME }, never the token')
+    .optional(),
+  trust: z.enum(['Trusted', 'Untrusted']).optional(),
+});
+
+const options = z.strictObject({ join: z.boolean().optional(), retire: retirement.optional() });
+
+/** Peering by ForeignCluster and token, for Liqo before v1. The id starts the names of its units. */
+export class LiqoV0 extends Topology<LiqoV0ClusterSettings, LiqoV0PeeringOptions> {
+  private readonly props: z.infer<typeof v0Props>;
+  private readonly api: V0Api;
+
+  constructor(scope: Construct, id: string, props: LiqoV0Props) {
+    super(scope, id, props ?? {}, { settings, options });
+    this.props = this.check(v0Props, props, { hideValues: true }) ?? { api: 'v0.10', namespace: 'liqo' };
+    this.api = V0_APIS[this.props.api];
+    const kinds = [{ group: GROUP, kind: 'ForeignCluster', plural: 'foreignclusters', scope: 'Cluster' as const }];
+    this.expects({ kinds, namespaces: [this.props.namespace] });
+  }
+
+  protected identity(): { namespace: string; name: string; key: string } {
+    return { namespace: this.props.namespace, ...this.api.idConfigMap };
+  }
+
+  protected connect(links: readonly V0Link[]): void {
+    const staying = new Set(
+      links.filter(({ retire }) => retire !== 'delete').map((l) => `${l.consumer.id} ${l.provider.id}`),
+    );
+    for (const link of links) {
+      const { consumer, provider } = link;
+      const placement = this.placement(link, staying.has(`${provider.id} ${consumer.id}`));
+      const shows = {
+        ...stateOf(this.api, this.ref(provider)),
+        ...(this.props.useNewAuth && phasesFromRequests(provider.id)),
+      };
+      const after = [consumer, ...(provider.cluster.retire ? [] : [provider])].map((member) => this.installed(member));
+      this.place(consumer.cluster, this.unitName('peer', provider.id), { ...placement, shows, after });
+    }
+  }
+
+  /** With `incoming`, the provider also consumes this cluster, and Liqo needs the ForeignCluster for that. */
+  private placement(link: V0Link, incoming: boolean): Placement {
+    const { consumer, provider, options, retire, line } = link;
+    const { joined, declined, state } = this.api;
+    const join = options.join !== false && retire !== 'delete';
+    if (consumer.cluster.retire === 'delete' && options.join !== false && options.retire !== 'delete') {
+      const message = `the cluster "${consumer.cluster.name}" is deleted while it is joined to "${provider.cluster.name}", which is then not told`;
+      line.warning('liqo/abrupt-leave', message, 'retire the peering and converge before you retire the cluster');
+    }
+    const hasLeft = `${declined} && ${state.outgoing} == "None"`;
+    const objects = this.urlOf(provider).map((url) => this.objects(provider, url, join));
+    // Asked for all along, so that the answer from an earlier parting is gone by the next one.
+    const left = Fact.field(consumer.cluster, {
+      ...this.ref(provider),
+      expression: hasLeft,
+      type: z.boolean(),
+    }).optional();
+    if (retire === 'delete' && !consumer.cluster.retire && !incoming) {
+      return { objects: left.andThen((gone) => (gone ? Fact.known([]) : objects)) };
+    }
+    return {
+      readyWhen: [{ ...this.ref(provider), ...(join ? joined : { expression: hasLeft }) }],
+      retire: retire === 'orphan' ? retire : undefined,
+      objects: left.andThen(() => objects),
+    };
+  }
+
+  private urlOf({ cluster, auth = {} }: V0Member): Fact<string> {
+    const overrides = this.props.api === '2021-07' ? configuredOverrides(cluster, auth) : Fact.known(auth);
+    return overrides.andThen((known) => authUrl(cluster, this.props.namespace, known));
+  }
+
+  private ref({ id, cluster }: V0Member): Ref {
+    return {
+      apiVersion: `${GROUP}/v1alpha1`,
+      kind: 'ForeignCluster',
+      name: this.api.namedBy === 'id' ? id : cluster.name,
+    };
+  }
+
+  private objects(provider: V0Member, url: string, join: boolean): KubernetesObject[] {
+    const { namespace } = this.props;
+    const { id, cluster, trust } = provider;
+    const { token = { secret: { cluster: cluster.name, namespace, name: 'auth-token', key: 'token' } } } = provider;
+    const { apiVersion, kind, name } = this.ref(provider);
+    const labels = { [`${GROUP}/cluster-id`]: id };
+    const spec = {
+      clusterIdentity: { clusterID: id, clusterName: cluster.name },
+      ...this.api.spec({ authUrl: url, join, trust, namespace }),
+    };
+    const foreignCluster = { apiVersion, kind, metadata: { name, labels: { ...labels, ...this.api.labels } }, spec };
+    if (token === false) return [foreignCluster];
+    const secret = {
+      namespace,
+      name: `remote-token-${id}`,
+      labels: { ...labels, [`${GROUP}/auth-token`]: '' },
+      data: { token },
+    };
+    return [SecretReference.manifest(secret), foreignCluster];
+  }
+}

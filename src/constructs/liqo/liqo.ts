@@ -1,0 +1,128 @@
+import type { Construct } from 'constructs';
+import type { UnitRef } from '../core.js';
+import { LIQO_KINDS } from './api.js';
+import { configuration, gatewayClient, gatewayServer, handshake, namespaceFor, type LiqoMember } from './network.js';
+import { identity, namespaceOffloading, peeringState, slice, sliceName, tenant, type LiqoLink } from './offloading.js';
+import { pairsOf, type Pair } from './pairs.js';
+import { clusterSettings, offloadingProps, peeringOptions } from './settings.js';
+import type { LiqoClusterSettings, LiqoOffloadingProps, LiqoPeeringOptions } from './settings.js';
+import { leaving, Peering, Topology, topologyProps, type Placement, type TopologyProps } from './topology.js';
+
+export type LiqoProps = TopologyProps<LiqoClusterSettings>;
+
+interface Offloading {
+  readonly namespace: string;
+  readonly props: LiqoOffloadingProps;
+  readonly line: Peering;
+}
+
+/** Declarative peering between clusters that run Liqo v1.1 or later. The id starts the names of its units. */
+export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
+  private readonly namespace: string;
+  private readonly offloadings: Offloading[] = [];
+
+  constructor(scope: Construct, id: string, props: LiqoProps = {}) {
+    super(scope, id, props, { settings: clusterSettings, options: peeringOptions });
+    this.namespace = this.check(topologyProps, props, { hideValues: true })?.namespace ?? 'liqo';
+    this.expects({ kinds: LIQO_KINDS });
+  }
+
+  /**
+   * Extends a namespace to providers. Put its workloads `after` the unit that this returns: a pod that is created
+   * earlier never reaches a virtual node.
+   */
+  offload(namespace: string, props: LiqoOffloadingProps): { readonly name: string } {
+    const line = new Peering(this, `offload ${namespace}`);
+    if (line.check(offloadingProps, { ...props, namespace })) this.offloadings.push({ namespace, props, line });
+    return { name: this.unitName('offload', namespace) };
+  }
+
+  protected identity(): { namespace: string; name: string; key: string } {
+    return { namespace: this.namespace, name: 'liqo-clusterid-configmap', key: 'CLUSTER_ID' };
+  }
+
+  protected connect(links: readonly LiqoLink[]): void {
+    checkSliceNames(links);
+    for (const pair of pairsOf(links, this.namespace)) {
+      const shared = this.placeShared(pair);
+      for (const link of pair.links) this.placeDirection(link, shared);
+    }
+    for (const offloading of this.offloadings) this.placeOffloading(offloading, links);
+  }
+
+  /** The order is one chain, since Liqo must be unpeered in exactly its reverse. Returns the end of it. */
+  private placeShared({ links: [{ consumer, provider }], tunnel, retire }: Pair): UnitRef[] {
+    const put = (local: LiqoMember, role: string, peer: LiqoMember, placement: Placement, after: UnitRef[]): UnitRef =>
+      this.place(local.cluster, this.unitName(role, peer.id), { ...placement, after, retire });
+    const sides = [
+      [consumer, provider],
+      [provider, consumer],
+    ] as const;
+    const namespaces = sides.map(([local, peer]) =>
+      put(local, 'peer', peer, { ...namespaceFor(peer), shows: peeringState(peer) }, [this.installed(local)]),
+    );
+    if (!tunnel) return namespaces;
+    const { server, client, namespace } = tunnel;
+    const configurations = sides.map(([local, peer]) =>
+      put(local, 'network', peer, configuration(local, peer, namespace), namespaces),
+    );
+    const listening = put(server, 'server', client, gatewayServer(tunnel), configurations);
+    const dialling = put(client, 'client', server, gatewayClient(tunnel), [listening]);
+    return [put(server, 'tunnel', client, handshake(tunnel), [dialling])];
+  }
+
+  private placeDirection(link: LiqoLink, shared: UnitRef[]): void {
+    const { consumer, provider, retire } = link;
+    const admitted = this.place(provider.cluster, this.unitName('tenant', consumer.id), {
+      ...tenant(link),
+      after: shared,
+      retire,
+    });
+    const known = this.place(consumer.cluster, this.unitName('identity', provider.id), {
+      ...identity(link),
+      after: [admitted],
+      retire,
+    });
+    this.place(consumer.cluster, this.unitName('slice', provider.id), { ...slice(link), after: [known], retire });
+  }
+
+  private placeOffloading({ namespace, props, line }: Offloading, links: readonly LiqoLink[]): void {
+    const unit = this.unitName('offload', namespace);
+    const chosen = props.to && new Set(line.clusters(props.to).map(({ name }) => name));
+    for (const cluster of line.clusters(props.from)) {
+      const retire = leaving(props.retire, cluster.retire);
+      const providers = links
+        .filter((link) => link.consumer.cluster.name === cluster.name && (retire || !link.retire))
+        .map(({ provider }) => provider)
+        .filter((provider) => chosen?.has(provider.cluster.name) ?? true);
+      if (providers.length === 0 && !retire) {
+        const message = `the cluster "${cluster.name}" has no provider for the namespace "${namespace}"`;
+        line.error(
+          'liqo/no-provider',
+          message,
+          'peer it with one, or narrow `from`; if it is unpeering, retire this too',
+        );
+      } else if (this.isPlaced(cluster, unit)) {
+        const message = `the cluster "${cluster.name}" already offloads the namespace "${namespace}"`;
+        line.error('liqo/duplicate-offloading', message, 'offload it once, and name all its providers in `to`');
+      }
+      const after = providers.map(({ id }) => ({ cluster: cluster.name, unit: this.unitName('slice', id) }));
+      this.place(cluster, unit, { ...namespaceOffloading(namespace, props, chosen && providers), after, retire });
+    }
+  }
+}
+
+/** A slice names a Node, so its name is unique over all of a consumer's namespaces. */
+function checkSliceNames(links: readonly LiqoLink[]): void {
+  const first = new Map<string, LiqoLink>();
+  for (const link of links) {
+    const { consumer, provider, line } = link;
+    const key = `${consumer.id} ${sliceName(link)}`;
+    const other = first.get(key)?.provider.cluster.name;
+    if (other === undefined) first.set(key, link);
+    else {
+      const message = `the cluster "${consumer.cluster.name}" has two slices named "${sliceName(link)}", for "${other}" and "${provider.cluster.name}"`;
+      line.error('liqo/duplicate-slice', message, 'give each its own sliceName, or leave it out');
+    }
+  }
+}

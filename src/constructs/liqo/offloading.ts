@@ -1,0 +1,121 @@
+// The objects of one direction: the provider admits the consumer, which then asks for resources and uses them.
+import { Fact, SecretReference, type Gate, type Readout } from '../core.js';
+import { conditionStatus, foreignCluster, hasCondition, objectAbout, refAbout, refIn } from './api.js';
+import { REMOTE_ID, tenantNamespace, type Peer } from './api.js';
+import type { LiqoClusterSettings, LiqoOffloadingProps, LiqoPeeringOptions } from './settings.js';
+import type { Link, Placement } from './topology.js';
+
+export type LiqoLink = Link<LiqoClusterSettings, LiqoPeeringOptions>;
+
+const RBAC = 'rbac.authorization.k8s.io';
+const CONDITIONS = 'object.status.conditions';
+const moduleConditions = (module: string): string => `object.status.modules.${module}.conditions`;
+
+/** On the provider. */
+export function tenant({ consumer, options }: LiqoLink): Placement {
+  const ref = refAbout(consumer, 'Tenant');
+  const tenantCondition = options.cordoned ? 'Cordoned' : 'Active';
+  const role = 'liqo-remote-controlplane';
+  const binding = { ...ref, apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', name: `liqo-binding-${role}` };
+  return {
+    readyWhen: [{ ...ref, expression: 'object.status.tenantNamespace != ""' }],
+    objects: Fact.known([
+      objectAbout(consumer, binding, {
+        roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
+        subjects: [{ apiGroup: RBAC, kind: 'User', name: options.user ?? consumer.id }],
+      }),
+      // The other policy needs a live exchange of nonce and signature.
+      objectAbout(consumer, ref, {
+        spec: { clusterID: consumer.id, authzPolicy: 'TolerateNoHandshake', tenantCondition },
+      }),
+    ]),
+  };
+}
+
+/** On the consumer. */
+export function identity({ consumer, provider, options }: LiqoLink): Placement {
+  const secret = SecretReference.manifest({
+    name: 'controlplane-identity',
+    namespace: tenantNamespace(provider),
+    labels: { [REMOTE_ID]: provider.id, 'liqo.io/identity-type': 'ControlPlane' },
+    annotations: { 'liqo.io/remote-tenant-namespace': tenantNamespace(consumer) },
+    data: {
+      kubeconfig: options.kubeconfig ?? { key: `liqo-${consumer.cluster.name}-to-${provider.cluster.name}-kubeconfig` },
+    },
+  });
+  const reachable: Gate = {
+    ...foreignCluster(provider),
+    expression: hasCondition(CONDITIONS, 'APIServerStatus', 'Established'),
+    failure: hasCondition(CONDITIONS, 'APIServerStatus', 'Error'),
+  };
+  // A Secret alone does not make Liqo create the ForeignCluster.
+  return { readyWhen: options.network === false ? [] : [reachable], objects: Fact.known([secret]) };
+}
+
+export function sliceName({ provider, options }: LiqoLink): string {
+  return options.sliceName ?? provider.id;
+}
+
+/** On the consumer. Liqo adds `spec.csr` and `spec.consumerClusterID`. */
+export function slice(link: LiqoLink): Placement {
+  const { provider, options } = link;
+  const ref = refAbout(provider, 'ResourceSlice', sliceName(link));
+  const accepted: Gate = {
+    ...ref,
+    expression: ['Authentication', 'Resources'].map((type) => hasCondition(CONDITIONS, type, 'Accepted')).join(' && '),
+    failure: `${CONDITIONS}.exists(c, c.status == "Denied")`,
+  };
+  const node = hasCondition(moduleConditions('offloading'), 'OffloadingNodeStatus', 'Ready');
+  const object = objectAbout(provider, ref, {
+    labels: { 'liqo.io/replication': 'true', 'liqo.io/remoteID': provider.id },
+    annotations: { 'liqo.io/create-virtual-node': 'true' },
+    spec: { class: 'default', providerClusterID: provider.id, resources: options.resources },
+  });
+  return { readyWhen: [accepted, { ...foreignCluster(provider), expression: node }], objects: Fact.known([object]) };
+}
+
+/** A peering as one side sees it: `outgoing` is its virtual node for the peer, `incoming` the peer's Tenant. */
+export function peeringState(peer: Peer): Record<string, Readout> {
+  const shown = (path: string, type: string): Readout => ({
+    ...foreignCluster(peer),
+    expression: conditionStatus(path, type),
+  });
+  return {
+    outgoing: shown(moduleConditions('offloading'), 'OffloadingNodeStatus'),
+    incoming: shown(moduleConditions('authentication'), 'AuthTenantStatus'),
+    network: shown(moduleConditions('networking'), 'NetworkConnectionStatus'),
+    apiServer: shown(CONDITIONS, 'APIServerStatus'),
+  };
+}
+
+/** Without `providers`, the namespace goes to all of them. */
+export function namespaceOffloading(
+  namespace: string,
+  { remoteName, pods = 'LocalAndRemote' }: LiqoOffloadingProps,
+  providers?: readonly Peer[],
+): Placement {
+  const { apiVersion, kind, ...metadata } = refIn(namespace, 'NamespaceOffloading', 'offloading');
+  const mapping = !remoteName ? 'DefaultName' : remoteName === namespace ? 'EnforceSameName' : 'SelectedName';
+  const values = providers?.map(({ id }) => id).sort();
+  const spec = {
+    namespaceMappingStrategy: mapping,
+    remoteNamespaceName: mapping === 'SelectedName' ? remoteName : undefined,
+    podOffloadingStrategy: pods,
+    clusterSelector: values && {
+      nodeSelectorTerms: [{ matchExpressions: [{ key: REMOTE_ID, operator: 'In', values }] }],
+    },
+  };
+  const [ref, phase] = [{ apiVersion, kind, ...metadata }, 'object.status.offloadingPhase'];
+  const current = 'object.status.observedGeneration == object.metadata.generation';
+  return {
+    readyWhen: [
+      {
+        ...ref,
+        expression: `${phase} == "Ready" && ${current}`,
+        failure: `${phase} in ["SomeFailed", "AllFailed"] && ${current}`,
+      },
+    ],
+    shows: { phase: { ...ref, expression: phase } },
+    objects: Fact.known([{ apiVersion, kind, metadata, spec }]),
+  };
+}

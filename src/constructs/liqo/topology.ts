@@ -1,0 +1,270 @@
+import type { Construct } from 'constructs';
+import { z } from 'zod';
+import { Component, Unit } from '../core.js';
+import type { ClusterRef, Clusters, ClusterView, Fact, KubernetesObject, PerCluster, UnitProps } from '../core.js';
+import { dnsLabel } from './values.js';
+
+export type Retirement = 'delete' | 'orphan';
+
+export interface TopologyProps<Settings> {
+  /**
+   * What is declared of each cluster that peers.
+   * @default nothing: its ID is its name, and the rest is observed
+   */
+  readonly cluster?: PerCluster<Settings>;
+  /**
+   * Where Liqo is installed.
+   * @default "liqo"
+   */
+  readonly namespace?: string;
+  /** The units that install Liqo, if the fleet does. */
+  readonly after?: UnitProps['after'];
+}
+
+export const topologyProps = z.strictObject({
+  cluster: z.unknown().optional(),
+  namespace: dnsLabel.default('liqo'),
+  after: z.unknown().optional(),
+});
+
+/** A cluster that peers, with its checked settings. */
+export type Member<Settings> = Settings & {
+  readonly id: string;
+  readonly cluster: ClusterView;
+  readonly line: LiqoCluster;
+};
+
+/** One direction of a peering. */
+export interface Link<Settings, Options> {
+  readonly consumer: Member<Settings>;
+  readonly provider: Member<Settings>;
+  readonly options: Options;
+  /** Stated, or that of either cluster. */
+  readonly retire?: Retirement;
+  readonly line: Peering;
+}
+
+/** One unit on one cluster. */
+export interface Placement {
+  readonly after?: readonly (string | { readonly cluster: string; readonly unit: string })[];
+  readonly readyWhen?: Extract<UnitProps['readyWhen'], readonly unknown[]>;
+  readonly shows?: Exclude<UnitProps['shows'], (cluster: ClusterView) => unknown>;
+  readonly retire?: Retirement;
+  readonly objects: Fact<readonly KubernetesObject[]>;
+}
+
+/** One call of the user's, so that what is wrong with it is reported at its line. */
+export class Peering extends Component {
+  declare public clusters: Component['clusters'];
+  declare public check: Component['check'];
+  declare public error: Component['error'];
+  declare public warning: Component['warning'];
+}
+
+/** Its messages name the cluster. */
+class LiqoCluster extends Peering {
+  constructor(
+    scope: Construct,
+    private readonly name: string,
+  ) {
+    super(scope, name);
+  }
+
+  /** Like `check`, for what a function of the user's gives. A key may have been pasted in, so no value is shown. */
+  checkResult<T>(schema: z.ZodType<T>, make: () => unknown): T | undefined {
+    try {
+      return this.check(schema, make(), { hideValues: true });
+    } catch (error) {
+      const message = `the settings of the cluster "${this.name}" cannot be made: ${(error as Error).message}`;
+      this.error('liqo/settings-failed', message, 'correct the function, or give the cluster what it reads');
+      return undefined;
+    }
+  }
+}
+
+/** Where they disagree, the choice that deletes nothing wins. */
+export function leaving(...wishes: readonly (Retirement | undefined)[]): Retirement | undefined {
+  return wishes.includes('orphan') ? 'orphan' : wishes.find(Boolean);
+}
+
+type Direction = readonly [consumer: ClusterView, provider: ClusterView];
+
+/** Who peers with whom, whatever the version of Liqo. */
+export abstract class Topology<
+  Settings extends { readonly id?: string },
+  Options extends { readonly retire?: Retirement },
+> extends Component {
+  private readonly stated: { line: Peering; options: unknown; directions: () => Direction[] }[] = [];
+  private readonly members = new Map<string, Member<Settings> | undefined>();
+  private readonly holders = new Map<string, string>();
+  private readonly placements = new Map<string, Map<string, Placement>>();
+
+  protected constructor(
+    scope: Construct,
+    private readonly prefix: string,
+    private readonly common: TopologyProps<Settings>,
+    private readonly schemas: { readonly settings: z.ZodType<Settings>; readonly options: z.ZodType<Options> },
+  ) {
+    super(scope, prefix);
+  }
+
+  /** `consumer` may run pods on `provider`. */
+  peer(consumer: ClusterRef, provider: ClusterRef, options?: Options): void {
+    this.state('peer', options, (line) => product(line.clusters([consumer]), line.clusters([provider])));
+  }
+
+  /** Each may run pods on the other. */
+  peerBothWays(first: ClusterRef, second: ClusterRef, options?: Options): void {
+    this.state('peerBothWays', options, (line) => bothWays(product(line.clusters([first]), line.clusters([second]))));
+  }
+
+  /** The spokes consume the hub, unless `consumers` says otherwise. A hub among the spokes is passed over. */
+  hubAndSpoke(
+    hub: ClusterRef,
+    spokes: Clusters,
+    { consumers = 'spokes', ...options }: Partial<Options> & { readonly consumers?: 'spokes' | 'hub' | 'both' } = {},
+  ): void {
+    this.state('hubAndSpoke', options, (line) => {
+      if (!line.check(z.object({ consumers: z.enum(['spokes', 'hub', 'both']) }), { consumers })) return [];
+      const inward = product(line.clusters(spokes), line.clusters([hub])).filter(([a, b]) => a.name !== b.name);
+      return { spokes: inward, hub: inward.map(reversed), both: bothWays(inward) }[consumers];
+    });
+  }
+
+  /** Each of these clusters may run pods on every other. */
+  mesh(clusters: Clusters, options?: Options): void {
+    this.state('mesh', options, (line) => {
+      const all = line.clusters(clusters);
+      return bothWays(all.flatMap((provider, i) => product(all.slice(i + 1), [provider])));
+    });
+  }
+
+  /** Places the units of these peerings, which come in the order they were declared. */
+  protected abstract connect(links: readonly Link<Settings, Options>[]): void;
+
+  /** The ConfigMap in which a running Liqo keeps its cluster's ID. */
+  protected abstract identity(): { readonly namespace: string; readonly name: string; readonly key: string };
+
+  /** Clusters that have the same peer share the unit, and mostly its build. */
+  protected unitName(role: string, subject?: string): string {
+    return [this.prefix, role, subject].filter(Boolean).join('-');
+  }
+
+  protected place(cluster: ClusterView, unit: string, placement: Placement): { cluster: string; unit: string } {
+    const byCluster = this.placements.get(unit) ?? new Map<string, Placement>();
+    this.placements.set(unit, byCluster.set(cluster.name, placement));
+    return { cluster: cluster.name, unit };
+  }
+
+  protected isPlaced(cluster: ClusterView, unit: string): boolean {
+    return this.placements.get(unit)?.has(cluster.name) ?? false;
+  }
+
+  /** A unit without objects that is ready once Liqo runs on the cluster under the declared ID. */
+  protected installed({ cluster }: Member<Settings>): { cluster: string; unit: string } {
+    return { cluster: cluster.name, unit: this.unitName('installed') };
+  }
+
+  protected override expand(): void {
+    const links = this.links();
+    this.connect(links);
+    const peering = new Set(links.flatMap(({ consumer, provider }) => [consumer.cluster.name, provider.cluster.name]));
+    if (peering.size === 0) return;
+    const { key, ...configMap } = this.identity();
+    new Unit(this, this.unitName('installed'), {
+      clusters: [...peering],
+      after: this.common.after,
+      readyWhen: ({ name }) => {
+        const [found, id] = [`object.data["${key}"]`, JSON.stringify(this.members.get(name)?.id)];
+        const verdicts = { expression: `${found} == ${id}`, failure: `${found} != ${id}` };
+        return [{ apiVersion: 'v1', kind: 'ConfigMap', ...configMap, ...verdicts }];
+      },
+    });
+    for (const [name, byCluster] of this.placements) {
+      const on = (cluster: ClusterView): Placement => byCluster.get(cluster.name) as Placement;
+      new Unit(this, name, {
+        clusters: [...byCluster.keys()],
+        after: (cluster) => on(cluster).after ?? [],
+        readyWhen: (cluster) => on(cluster).readyWhen,
+        shows: (cluster) => on(cluster).shows,
+        retire: (cluster) => on(cluster).retire,
+        needs: (cluster) => ({ objects: on(cluster).objects }),
+        objects: ({ facts }) => facts.objects,
+      });
+    }
+  }
+
+  private state(call: string, options: unknown, directions: (line: Peering) => Direction[]): void {
+    const line = new Peering(this, `${this.prefix}.${call}`);
+    this.stated.push({ line, options: options ?? {}, directions: () => directions(line) });
+  }
+
+  private links(): Link<Settings, Options>[] {
+    const links = new Map<string, Link<Settings, Options>>();
+    for (const { line, options: stated, directions } of this.stated) {
+      const options = line.check(this.schemas.options, stated, { hideValues: true });
+      for (const [from, to] of directions()) {
+        const [consumer, provider] = [this.member(from), this.member(to)];
+        const key = `${from.name} ${to.name}`;
+        if (from.name === to.name) {
+          line.error(
+            'liqo/self-peering',
+            `the cluster "${from.name}" peers with itself`,
+            'name two different clusters',
+          );
+        } else if (links.has(key)) {
+          const message = `the cluster "${from.name}" already peers with "${to.name}"`;
+          line.error(
+            'liqo/duplicate-peering',
+            message,
+            'declare each direction once: narrow a selector, or remove a line',
+          );
+        } else if (options && consumer && provider) {
+          links.set(key, {
+            consumer,
+            provider,
+            options,
+            line,
+            retire: leaving(options.retire, from.retire, to.retire),
+          });
+        }
+      }
+    }
+    return [...links.values()];
+  }
+
+  private member(cluster: ClusterView): Member<Settings> | undefined {
+    if (!this.members.has(cluster.name)) this.members.set(cluster.name, this.admit(cluster));
+    return this.members.get(cluster.name);
+  }
+
+  private admit(cluster: ClusterView): Member<Settings> | undefined {
+    const [line, stated = {}] = [new LiqoCluster(this, cluster.name), this.common.cluster];
+    const settings = line.checkResult(
+      this.schemas.settings,
+      () => (typeof stated === 'function' ? stated(cluster) : stated) ?? {},
+    );
+    if (!settings) return undefined;
+    const id = settings.id ?? cluster.name;
+    const problem = dnsLabel.safeParse(id).error?.issues[0]?.message;
+    const holder = this.holders.get(id);
+    const subject = `the cluster "${cluster.name}" has the Liqo ID ${JSON.stringify(id)}`;
+    if (problem) this.error('liqo/invalid-id', `${subject}, which is not valid`, problem);
+    else if (holder)
+      this.error('liqo/duplicate-id', `${subject}, and so has "${holder}"`, 'give each cluster its own ID');
+    else this.holders.set(id, cluster.name);
+    return problem || holder ? undefined : { ...settings, id, cluster, line };
+  }
+}
+
+function product(consumers: readonly ClusterView[], providers: readonly ClusterView[]): Direction[] {
+  return consumers.flatMap((consumer) => providers.map((provider): Direction => [consumer, provider]));
+}
+
+function reversed([consumer, provider]: Direction): Direction {
+  return [provider, consumer];
+}
+
+function bothWays(directions: readonly Direction[]): Direction[] {
+  return directions.flatMap((direction) => [direction, reversed(direction)]);
+}
