@@ -48,11 +48,18 @@ export class Agent {
       const group = groupOf(manifest.apiVersion);
       const config = work.spec.manifestConfigs.find(
         ({ resourceIdentifier: id }: any) =>
-          id.name === name && (id.namespace ?? '') === namespace && id.group === group && isPluralOf(id.resource, manifest.kind),
+          id.name === name &&
+          (id.namespace ?? '') === namespace &&
+          id.group === group &&
+          isPluralOf(id.resource, manifest.kind),
       );
       const written = this.written.get(`${work.metadata.namespace} ${describeObject(manifest)}`);
       const exists = config?.updateStrategy?.type !== 'ReadOnly' || written !== undefined;
-      const object = { ...manifest, spec: { ...manifest.spec, ...written?.spec }, status: written?.status ?? HEALTHY[manifest.kind] ?? {} };
+      const object = {
+        ...manifest,
+        spec: { ...manifest.spec, ...written?.spec },
+        status: written?.status ?? HEALTHY[manifest.kind] ?? {},
+      };
       const found = (exists ? (config?.feedbackRules?.[0].jsonPaths ?? []) : [])
         .map(({ name, path }: any) => ({ name, value: valueAt(object, path) }))
         .filter(({ value }: any) => value !== undefined);
@@ -65,7 +72,15 @@ export class Agent {
       );
       const resource = config?.resourceIdentifier.resource ?? 'clusterroles';
       return {
-        resourceMeta: { ordinal, group, version: manifest.apiVersion.split('/').at(-1), kind: manifest.kind, resource, name, namespace },
+        resourceMeta: {
+          ordinal,
+          group,
+          version: manifest.apiVersion.split('/').at(-1),
+          kind: manifest.kind,
+          resource,
+          name,
+          namespace,
+        },
         conditions: [
           holds('Applied', true),
           holds('Available', exists, false),
@@ -75,7 +90,10 @@ export class Agent {
       };
     });
     const available = manifests.every(({ conditions }: any) => conditions[1].status === 'True');
-    const status = { conditions: [holds('Applied', true), holds('Available', available)], resourceStatus: { manifests } };
+    const status = {
+      conditions: [holds('Applied', true), holds('Available', available)],
+      resourceStatus: { manifests },
+    };
     return { ...work, metadata: { ...work.metadata, generation }, status };
   }
 }
@@ -87,7 +105,9 @@ function isPluralOf(plural: string, kind: string) {
 
 /** The ManifestWorks of a compiled fleet, by `namespace/name`. */
 export function worksOf({ delivered }: { delivered: { clusters: readonly any[] } }): Record<string, any> {
-  const manifests = delivered.clusters.flatMap(({ units }) => units.flatMap(({ objects }: any) => objects.map(({ manifest }: any) => manifest)));
+  const manifests = delivered.clusters.flatMap(({ units }) =>
+    units.flatMap(({ objects }: any) => objects.map(({ manifest }: any) => manifest)),
+  );
   const works = manifests.filter(({ kind }) => kind === 'ManifestWork');
   return Object.fromEntries(works.map((work) => [`${work.metadata.namespace}/${work.metadata.name}`, work]));
 }

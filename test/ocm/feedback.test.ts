@@ -22,7 +22,7 @@ test.each([
   ['object.status.phase == "Up" && object.spec.n > 1', ['.spec.n', '.status.phase']],
   ['has(object.status) && object.status.a.startsWith("x")', ['.status.a']],
   ['object.metadata.labels["a.b/c"] in ["x", "y"]', ['.metadata.labels.a\\.b/c']],
-  ['object.?status.?ips[0].orValue("")', ['.status.ips[0]']],
+  ['object.?status.?ips[?0].orValue("")', ['.status.ips[0]']],
   ['{"host": object.spec.url.split("/")[2]}', ['.spec.url']],
   ['["a", "b"].exists(object, object == "a")', []],
   ['object.status.conditions.exists(c, c.status == "True" && c.type == "Ready")', CONDITION],
@@ -43,7 +43,9 @@ test.each([
   'object.status.conditions.exists(c, c.type == "A" || c.type == "B")',
   'object.status.addresses.exists(a, a.type == "InternalIP" && a.address == "x")',
   'object.status.conditions.filter(c, c.type == "Ready")[0]',
-  'object.status.?items.orValue([]).exists(i, i == 1)',
+  '!has(object.status.n) || object.status.n > 1',
+  'object.status.?n.orValue(0) == 0',
+  'object.?status.?items.orValue([]).exists(i, i == 1)',
   'object.status.conditions[0].type == "A" && object.status.conditions.exists(c, c.type == "B")',
 ])('%s needs more than single values', (source) => expect(celFields(source)).toHaveProperty('problem'));
 
@@ -58,7 +60,12 @@ function deliver(object: any, readyWhen: any[] = []) {
   return { work, handled };
 }
 
-const named = (apiVersion: string, kind: string, spec = {}) => ({ apiVersion, kind, metadata: { name: 'x', namespace: 'default' }, spec });
+const named = (apiVersion: string, kind: string, spec = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name: 'x', namespace: 'default' },
+  spec,
+});
 const widget = named('example.com/v1', 'Widget');
 const conditionsOf = (...types: string[]) =>
   fc.uniqueArray(
@@ -69,17 +76,36 @@ const conditionsOf = (...types: string[]) =>
     }),
     { selector: ({ type }) => type, minLength: 1 },
   );
-const counts = (...names: string[]) => Object.fromEntries(names.map((name) => [name, fc.constantFrom(2, 2, 2, 2, 1, 3)]));
+const counts = (...names: string[]) =>
+  Object.fromEntries(names.map((name) => [name, fc.constantFrom(2, 2, 2, 2, 1, 3)]));
 const replicas = counts('replicas', 'readyReplicas', 'updatedReplicas', 'availableReplicas');
 const revision = fc.constantFrom('a', 'b');
 
 describe('the verdict through a hub is the verdict on the object itself', () => {
   test.each<[any, Record<string, fc.Arbitrary<unknown>>]>([
-    [named('apps/v1', 'Deployment', { replicas: 2 }), { ...replicas, conditions: conditionsOf('Available', 'Progressing') }],
-    [named('apps/v1', 'StatefulSet', { replicas: 2 }), { ...replicas, currentRevision: revision, updateRevision: revision }],
-    [named('apps/v1', 'DaemonSet'), counts('observedGeneration', 'desiredNumberScheduled', 'updatedNumberScheduled', 'numberReady', 'numberAvailable')],
+    [
+      named('apps/v1', 'Deployment', { replicas: 2 }),
+      { ...replicas, conditions: conditionsOf('Available', 'Progressing') },
+    ],
+    [
+      named('apps/v1', 'StatefulSet', { replicas: 2 }),
+      { ...replicas, currentRevision: revision, updateRevision: revision },
+    ],
+    [
+      named('apps/v1', 'DaemonSet'),
+      counts(
+        'observedGeneration',
+        'desiredNumberScheduled',
+        'updatedNumberScheduled',
+        'numberReady',
+        'numberAvailable',
+      ),
+    ],
     [named('batch/v1', 'Job'), { conditions: conditionsOf('Complete', 'Failed') }],
-    [named('v1', 'Pod'), { phase: fc.constantFrom('Running', 'Failed', 'Succeeded'), conditions: conditionsOf('Ready') }],
+    [
+      named('v1', 'Pod'),
+      { phase: fc.constantFrom('Running', 'Failed', 'Succeeded'), conditions: conditionsOf('Ready') },
+    ],
     [named('v1', 'PersistentVolumeClaim'), { phase: fc.constantFrom('Bound', 'Pending') }],
     [widget, { conditions: conditionsOf('Ready', 'Stalled', 'Reconciling') }],
   ])('health of $kind', (object, fields) => {
@@ -94,6 +120,8 @@ describe('the verdict through a hub is the verdict on the object itself', () => 
     ['object.status.conditions.exists(c, c.type == "A" && c.status == "True")', undefined],
     ['!object.status.conditions.exists(c, c.type == "A")', 'object.status.n == 3'],
     ['object.status.conditions.filter(c, c.type == "A").all(c, c.status == "True")', undefined],
+    ['has(object.status) && has(object.status.n) && object.status.n > 1', undefined],
+    ['object.?status.?n.orValue(0) < 2', undefined],
     ['!has(object.status.n) || object.status.n < 2', undefined],
     ['object.status.conditions.all(c, c.status == "True")', 'size(object.status.conditions) == 3'],
   ])('the gate %s', (expression, failure) => {
@@ -108,22 +136,27 @@ describe('the verdict through a hub is the verdict on the object itself', () => 
 });
 
 describe('feedback is not trusted', () => {
-  const gate = { ...refOf(widget), expression: '!has(object.status.error) || object.status.error == ""' };
+  const gate = { ...refOf(widget), expression: 'object.?status.?error.orValue("") == ""' };
   const { work, handled } = deliver(widget, [gate]);
   const next = deliver({ ...widget, spec: { size: 2 } }, [gate]).work;
   const verdict = (live: any, desired = work) => workReadiness(live, [gate], desired);
 
   test('unless all is current', () => expect(verdict(handled({}))).toEqual({ state: 'ready' }));
-  test('while the hub has an older work', () => expect(verdict(handled({}), next)).toMatchObject({ reason: expect.stringContaining("another version") }));
+  test('while the hub has an older work', () =>
+    expect(verdict(handled({}), next)).toMatchObject({ reason: expect.stringContaining('another version') }));
   test('when the new spec is applied and the values are still those of the old object', () =>
-    expect(verdict({ ...handled({}), spec: next.spec }, next)).toMatchObject({ reason: expect.stringContaining('earlier revision') }));
+    expect(verdict({ ...handled({}), spec: next.spec }, next)).toMatchObject({
+      reason: expect.stringContaining('earlier revision'),
+    }));
   test('before it is gathered for this generation', () => {
     const live = handled({});
     live.metadata.generation = live.status.conditions[0].observedGeneration = 2;
     expect(verdict(live)).toMatchObject({ reason: expect.stringContaining('not yet gathered') });
   });
   test('when a value that looks absent is a map', () =>
-    expect(verdict(handled({ error: { code: 1 } }))).toMatchObject({ reason: expect.stringContaining('cannot report') }));
+    expect(verdict(handled({ error: { code: 1 } }))).toMatchObject({
+      reason: expect.stringContaining('cannot report'),
+    }));
 });
 
 describeWith(['kubectl'], "kubectl's JSONPath", () => {
@@ -132,10 +165,21 @@ describeWith(['kubectl'], "kubectl's JSONPath", () => {
       apiVersion: 'v1',
       kind: 'Service',
       metadata: { name: 'x', labels: { 'a.b/c-d': 'label' } },
-      spec: { ports: [{ name: 'http', port: 80 }, { name: 'tls', port: 443 }] },
-      status: { conditions: [{ type: 'Other', status: 'False' }, { type: 'Ready', status: 'True' }] },
+      spec: {
+        ports: [
+          { name: 'http', port: 80 },
+          { name: 'tls', port: 443 },
+        ],
+      },
+      status: {
+        conditions: [
+          { type: 'Other', status: 'False' },
+          { type: 'Ready', status: 'True' },
+        ],
+      },
     };
-    const source = '[object.metadata.labels["a.b/c-d"], object.spec.ports[1].port, object.status.conditions.filter(c, c.type == "Ready")[0].status]';
+    const source =
+      '[object.metadata.labels["a.b/c-d"], object.spec.ports[1].port, object.status.conditions.filter(c, c.type == "Ready")[0].status]';
     const paths = [...(celFields(source) as any).paths, '.spec.ports[?(@.port==443)].name'];
     const output = `-o=jsonpath=${paths.map((path) => `{${path}}`).join('|')}`;
     const args = ['--kubeconfig=/dev/null', 'patch', '--local', '-f', '-', '--type=merge', '-p={}', output];
@@ -155,13 +199,23 @@ describeWith(['upstream'], 'statuses that a real agent wrote', () => {
     ['service-cluster-ip', 0, 'object.spec.clusterIP == "10.0.37.60"', 'ready'],
     ['subscription-at-latest-known', -1, latest, 'ready'],
     ['missing-field', -1, latest, 'has no value yet'],
-    ['mch-two-of-three', 0, `${up('grc-sub')} && (${up('cluster-manager-cr')} || ${up('multicluster-engine')})`, 'ready'],
+    [
+      'mch-two-of-three',
+      0,
+      `${up('grc-sub')} && (${up('cluster-manager-cr')} || ${up('multicluster-engine')})`,
+      'ready',
+    ],
     ['mch-two-of-three', 0, 'object.status.phase == "Running"', 'is false'],
     ['deployment-not-ready', 0, 'object.status.readyReplicas > 0', 'no such key'],
-    ['deployment-not-ready', 0, 'has(object.status.readyReplicas) && object.status.readyReplicas >= object.spec.replicas', 'does not hold'],
+    [
+      'deployment-not-ready',
+      0,
+      'has(object.status.readyReplicas) && object.status.readyReplicas >= object.spec.replicas',
+      'does not hold',
+    ],
     ['deployment-not-ready', 0, 'object.status.observedGeneration == object.metadata.generation', 'ready'],
     ['non-scalar', 0, hasIp, 'ready'],
-    ['non-scalar', 0, 'object.spec.?ports.orValue("none") == "none"', 'cannot report'],
+    ['non-scalar', 0, 'object.?spec.?ports.orValue("none") == "none"', 'cannot report'],
     ['unmatched-config', 0, hasIp, 'reports nothing'],
     ['failing-manifest', 1, 'true', 'could not apply Endpoints channel'],
     ['unknown-kind', 0, 'true', 'could not apply Widget w'],
@@ -184,7 +238,9 @@ describeWith(['upstream'], 'statuses that a real agent wrote', () => {
   test.each(gates)('%s, manifest %i: %s', (name, index, expression, want) => {
     const work = recorded(name);
     const verdict = gateThroughWork({ ...refIn(work, index), expression }, work);
-    expect(verdict).toEqual(want === 'ready' ? { state: want } : { state: 'waiting', reason: expect.stringContaining(want) });
+    expect(verdict).toEqual(
+      want === 'ready' ? { state: want } : { state: 'waiting', reason: expect.stringContaining(want) },
+    );
   });
 
   test('a Deployment that merely exists is not ready', () => {
@@ -198,7 +254,14 @@ describeWith(['upstream'], 'statuses that a real agent wrote', () => {
     ['unmatched-config', { absent: expect.stringContaining('no ManifestWork') }],
   ])('a fact from %s', (name, want) => {
     const work = recorded(name);
-    expect(readFromWorks([work], { type: 'field', cluster: 'edge', object: refIn(work, 0), expression: 'object.spec.clusterIP' })).toMatchObject(want);
+    expect(
+      readFromWorks([work], {
+        type: 'field',
+        cluster: 'edge',
+        object: refIn(work, 0),
+        expression: 'object.spec.clusterIP',
+      }),
+    ).toMatchObject(want);
   });
 
   test.each([

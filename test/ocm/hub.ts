@@ -25,25 +25,40 @@ export function useHub(...moreCrds: string[]) {
       await hub.put({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
       const type = { apiVersion: 'cluster.open-cluster-management.io/v1', kind: 'ManagedCluster' };
       await hub.put({ ...type, metadata: { name }, spec: { hubAcceptsClient: true } });
-      const condition = { type: 'ManagedClusterConditionAvailable', status: available, reason: 'Lease', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' };
+      const condition = {
+        type: 'ManagedClusterConditionAvailable',
+        status: available,
+        reason: 'Lease',
+        message: '',
+        lastTransitionTime: '2026-01-01T00:00:00Z',
+      };
       await writeStatus(`/apis/${type.apiVersion}/managedclusters/${name}`, { conditions: [condition] });
     },
     /** Returns once the agent has looked at every work again. */
     async settle() {
-      for (const until = passes + 2; passes < until; ) await sleep(20);
+      for (const until = passes + 2; passes < until;) await sleep(20);
     },
   };
   const writeStatus = (path: string, status: any) =>
-    client().request({ method: 'PATCH', path: `${path}/status`, contentType: 'application/merge-patch+json', body: { status } });
+    client().request({
+      method: 'PATCH',
+      path: `${path}/status`,
+      contentType: 'application/merge-patch+json',
+      body: { status },
+    });
 
   let passes = 0;
   async function pass() {
     for (const work of await hub.works()) {
       const { name, namespace, deletionTimestamp, finalizers } = work.metadata;
-      const finalize = (list: string[]) => client().patch(refOf(work), { metadata: { finalizers: list } }, { manager: 'agent' });
+      const finalize = (list: string[]) =>
+        client().patch(refOf(work), { metadata: { finalizers: list } }, { manager: 'agent' });
       if (!deletionTimestamp) {
         if (!finalizers) await finalize([FINALIZER]);
-        await writeStatus(`/apis/${work.apiVersion}/namespaces/${namespace}/manifestworks/${name}`, hub.agent.handle(work).status);
+        await writeStatus(
+          `/apis/${work.apiVersion}/namespaces/${namespace}/manifestworks/${name}`,
+          hub.agent.handle(work).status,
+        );
       } else if (hub.removals.includes(`deleting ${name}`)) {
         hub.removals.push(`gone ${name}`);
         await finalize([]);
@@ -54,7 +69,10 @@ export function useHub(...moreCrds: string[]) {
 
   beforeAll(async () => {
     plane = await startControlPlane(['hub']);
-    const crds = ['0000_00_work.open-cluster-management.io_manifestworks', '0000_00_clusters.open-cluster-management.io_managedclusters'];
+    const crds = [
+      '0000_00_work.open-cluster-management.io_manifestworks',
+      '0000_00_clusters.open-cluster-management.io_managedclusters',
+    ];
     const files = [...crds.map((name) => upstream('ocm', `${name}.crd.yaml`)), ...moreCrds];
     hub.kubectl(['apply', '--server-side', ...files.flatMap((file) => ['-f', file])]);
     hub.kubectl(['wait', '--for=condition=Established', 'crd', '--all', '--timeout=120s']);

@@ -4,6 +4,7 @@ import { getAt } from '../../model/json.js';
 import { describeObject, isNamespace, type Manifest } from '../../model/manifest.js';
 import { marksOf } from '../../model/marks.js';
 import { staysWhenRemoved } from '../../model/moves.js';
+import { manifestsOf, withoutScaffolding } from '../../model/ocm/work.js';
 import type { Plan, PlannedCluster, PlannedUnit } from '../../model/plan.js';
 import { isDnsLabel } from '../../model/selector.js';
 import { hubOf } from '../../model/specs/delivery.js';
@@ -84,6 +85,7 @@ export function checkWorkRenames(
       const [carried, work] = [workOf(name), objects[0]?.manifest];
       const old = carried && work && renamedFrom(cluster.name, name, work.metadata.name);
       if (!old || getAt(old, ['spec', 'deleteOption', 'propagationPolicy']) === 'Orphan') continue;
+      if (withoutScaffolding(manifestsOf(old)).length === 0) continue;
       report.error(
         'ocm/work-renamed',
         origin(['manifestWork', 'name']),

@@ -103,17 +103,10 @@ function workUnit(
   hub: ClusterModel,
   lowering: Lowering,
 ): PlannedUnit {
-  const { after, timeoutSeconds, facts, retire } = unit.entry;
-  // A leaving unit is not held for its facts. It is just not built, and a work without its objects would delete them.
-  const unbuilt = retire === 'orphan' && unit.objects.length === 0 && facts.some(({ optional }) => !optional);
-  if (unbuilt && hub.delivery !== 'direct') {
-    const message = `the unit ${show(unit.name)} lacks facts, so no ManifestWork can tell the agent to leave its objects`;
-    const fix = 'run `fleetc observe --from-source`; if the unit was never released, take it off the cluster';
-    lowering.report.error('ocm/orphan-unbuilt', unit.origin(['retire']), message, fix, spoke.name);
-  }
-  const work = retire === 'delete' || unbuilt ? undefined : workFor(unit, spoke.name, watches, lowering);
+  const { after, timeoutSeconds, retire } = unit.entry;
+  const work = retire === 'delete' ? undefined : workFor(unit, spoke.name, watches, lowering);
   // An orphaned unit's work is delivered like any other, since it is the work that tells the agent to let go.
-  const leaving = retire === 'delete' || unbuilt ? retire : hub.spec.retire;
+  const leaving = retire === 'delete' ? retire : hub.spec.retire;
   return {
     name: workUnitName(spoke.name, unit.name),
     origin: unit.origin,

@@ -4,7 +4,6 @@ import { getAt } from '../../model/json.js';
 import { factKey } from '../../model/lock.js';
 import { idOfRef, refOf, type ObjectId, type ObjectRef } from '../../model/manifest.js';
 import { expressionsOf, gatePaths, queryPaths, type ObjectQuery } from '../../model/ocm/feedback.js';
-import type { WithWork } from '../../model/specs/manifest-work.js';
 import type { Plan, PlannedUnit } from '../../model/plan.js';
 import { hubOf } from '../../model/specs/delivery.js';
 import { show, suggest } from '../../model/text.js';
@@ -26,7 +25,7 @@ export function unitWatches({ name: unit, entry, objects, settings, origin }: Pl
     const [{ expression, failure, ...object }, paths] = [gate, gatePaths(gate)];
     return { object, origin: () => origin(['readyWhen', i]), ...(paths ? { paths } : { rules: expressionsOf(gate) }) };
   });
-  const stated = ((settings as WithWork).manifestWork?.feedback ?? []).flatMap(({ kind, name, values }, i): Watch[] => {
+  const stated = (settings.manifestWork?.feedback ?? []).flatMap(({ kind, name, values }, i): Watch[] => {
     const at: Origin = () => origin(['manifestWork', 'feedback', i]);
     const found = objects.filter(({ manifest }) => manifest.kind === kind && manifest.metadata.name === name);
     if (kind === 'Secret') {

@@ -3,7 +3,6 @@ import type { Report } from '../../model/diagnostic.js';
 import { compareText, type JsonObject } from '../../model/json.js';
 import { describeObject, idOfRef, type Manifest, type ObjectId } from '../../model/manifest.js';
 import { MANIFEST_WORK } from '../../model/ocm/work.js';
-import type { WithWork } from '../../model/specs/manifest-work.js';
 import type { PlannedUnit } from '../../model/plan.js';
 import { count, listSome, show } from '../../model/text.js';
 import type { Part, Parts } from './parts.js';
@@ -29,7 +28,7 @@ export function workFor(
     annotations,
     executor,
     grantAgent = !executor,
-  } = (unit.settings as WithWork).manifestWork ?? {};
+  } = unit.settings.manifestWork ?? {};
   const watched: Map<ObjectId, Watch[]> = groupBy(watches, ({ object }) => idOfRef(object));
   const delivered = unit.objects.flatMap((resource) => parts.delivered(resource, watched.get(resource.id) ?? []) ?? []);
   if (watched.size > 0) for (const { id } of unit.objects) watched.delete(id);
@@ -66,7 +65,7 @@ function checkSize(
   cluster: string,
   report: Report,
 ): void {
-  const limit = (settings as WithWork).manifestWork?.sizeLimit ?? DEFAULT_SIZE_LIMIT;
+  const limit = settings.manifestWork?.sizeLimit ?? DEFAULT_SIZE_LIMIT;
   const total = parts.reduce((sum, { size }) => sum + size, 0);
   if (total <= limit) return;
   const largest = parts.toSorted((a, b) => b.size - a.size);

@@ -31,6 +31,16 @@ function conjuncts(node: ASTNode): ASTNode[] {
   return node.op === '&&' ? node.args.flatMap(conjuncts) : [node];
 }
 
+/** The operands of the outermost `&&` and `||`, where false and an error come to the same: not true. */
+function clauses(node: ASTNode): ASTNode[] {
+  return node.op === '&&' || node.op === '||' ? node.args.flatMap(clauses) : [node];
+}
+
+/** Whether a map is known to exist. Feedback does not tell a missing map from one without the fields asked for. */
+function isCertain(path: FieldPath): boolean {
+  return path.length === 0 || typeof path.at(-1) === 'object' || (path.length === 1 && path[0] === 'metadata');
+}
+
 /** The item that a predicate narrows a list to. An agent reports the first match alone, so the key must be unique. */
 function selectedItem(list: FieldPath, variable: string, predicate: ASTNode): ItemWith | undefined {
   const key = list.at(-1) === 'conditions' ? 'type' : 'name';
@@ -46,7 +56,7 @@ function selectedItem(list: FieldPath, variable: string, predicate: ASTNode): It
 
 class FieldFinder {
   readonly read = new Map<string, FieldPath>();
-  readonly tested: { readonly path: string; readonly node: ASTNode }[] = [];
+  readonly tested: { readonly path: FieldPath; readonly node: ASTNode }[] = [];
 
   /** Notes what `node` reads when its value is used. */
   value(node: ASTNode, scope: Scope): void {
@@ -71,6 +81,8 @@ class FieldFinder {
     if (!parent) return undefined;
     const step = typeof index === 'string' ? index : index.op === 'value' ? index.args : undefined;
     if (parent.filtered) return step === 0n ? { path: parent.path } : refuse(node, 'reads past the first match');
+    if (node.op.includes('?') && !node.args[0].op.includes('?') && !isCertain(parent.path))
+      refuse(node, 'is optional in a map that may be missing too; write ".?" at every step');
     if (typeof step === 'bigint') return { path: [...parent.path, Number(step)] };
     if (typeof step === 'string' && fitsJsonPath(step)) return { path: [...parent.path, step] };
     return refuse(node, 'has a key that a JSONPath cannot spell');
@@ -145,7 +157,7 @@ class FieldFinder {
   private call(name: string, operands: readonly ASTNode[], scope: Scope): void {
     const [first] = operands;
     const place = name === 'has' && first ? this.place(first, scope) : undefined;
-    if (first && place) return void this.tested.push({ path: formatJsonPath(place.path), node: first });
+    if (first && place) return void this.tested.push({ path: place.path, node: first });
     const withLiteral =
       ['==', '!=', '+', 'orValue'].includes(name) && operands.some(({ op }) => /^(list|map)$/.test(op));
     for (const operand of operands) {
@@ -167,8 +179,13 @@ export const celFields = memoize((source: string): CelFields => {
   try {
     finder.value(tree, scope);
     const paths = [...finder.read.keys()].sort();
+    const guards = clauses(tree).flatMap((clause) => (clause.op === 'call' ? clause.args[1] : []));
     for (const { path, node } of finder.tested) {
-      if (!paths.some((other) => other === path || isWithin(other, path))) refuse(node, 'may be a list or map');
+      const [text, guard] = [formatJsonPath(path), guards.includes(node)];
+      if (!paths.some((other) => other === text || (guard && isWithin(other, text))))
+        refuse(node, 'may be a list or map');
+      if (!guard && !isCertain(path.slice(0, -1)))
+        refuse(node, 'is looked for in a map that may be missing too; write ".?" at every step, and orValue()');
     }
     const whole = paths.find((path) => paths.some((other) => isWithin(other, path)));
     if (whole) return { problem: `${whole} is used as a whole list or map` };

@@ -31,5 +31,3 @@ export const manifestWorkSettings = z.strictObject({
   /** The hub's `--manifestLimit`, in bytes. Default: 512,000. */
   sizeLimit: z.int().positive().optional(),
 });
-export type ManifestWorkSettings = z.infer<typeof manifestWorkSettings>;
-export type WithWork = { readonly manifestWork?: ManifestWorkSettings };
