@@ -1,3 +1,4 @@
+import { externalSecrets } from './emit/external-secrets.js';
 import { treeFiles } from './emit/files.js';
 import { lowerToWorks } from './emit/ocm/lower.js';
 import { withoutRetired } from './emit/retire.js';
@@ -81,6 +82,7 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
   rollouts.warnRemoved(lock.locate);
   choosing.placements.warnUnused();
   plan = restartOnChange(inheritMarks(plan), report);
+  plan = externalSecrets(plan, report);
   plan = placeGates(inferEdges(orderObjects(plan, report)));
   checkEdges(plan, report);
   checkPlan(plan, { ...options, model, chooser }, report);

@@ -6,6 +6,7 @@ import { kindOfCrd, KindTable } from '../model/kinds.js';
 import { dnsLabel } from '../model/specs/common.js';
 import { hubOf } from '../model/specs/delivery.js';
 import type { FleetSpec } from '../model/specs/fleet.js';
+import { EXTERNAL_SECRET } from '../model/specs/secret-reference.js';
 import { show, suggest } from '../model/text.js';
 import { validate } from '../model/validate.js';
 
@@ -49,6 +50,8 @@ export function fleetSettings(model: FleetModel, report: Report): Declared<Fleet
 
 export function knownKinds({ crds, objects }: FleetModel, { spec }: Declared<FleetSpec>): KindTable {
   const stated = (spec.kinds ?? []).map(({ scope, ...names }) => ({ ...names, namespaced: scope === 'Namespaced' }));
+  // A store implies its operator.
+  if (spec.secretStore) stated.push(EXTERNAL_SECRET);
   return new KindTable([...stated, ...[...crds, ...objects].flatMap(({ manifest }) => kindOfCrd(manifest) ?? [])]);
 }
 

@@ -61,12 +61,11 @@ export function restartOnChange<Unit extends PlannedUnit>(plan: Plan<Unit>, repo
           const id = idOfRef({ apiVersion: 'v1', kind: 'ConfigMap', namespace: manifest.metadata.namespace, name });
           const configMap = present.find((each) => each.id === id);
           if (configMap) return checksumOf(configMap);
+          const held = unitsOn.get(cluster)?.some(({ entry }) => entry.held);
+          const known = present.map((each) => each.manifest.metadata.name);
           return fail(
             `restarts on the ConfigMap ${show(name)}, which is not delivered to its namespace`,
-            suggest(
-              name,
-              present.map((each) => each.manifest.metadata.name),
-            ),
+            `${held ? 'if a held unit has it, put this unit after that one; or ' : ''}${suggest(name, known)}`,
           );
         });
       return stamped(resource)(checksums.join());

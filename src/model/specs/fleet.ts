@@ -3,6 +3,7 @@ import { kubernetesVersion } from './cluster.js';
 import { dnsLabel, text } from './common.js';
 import { delivery } from './delivery.js';
 import { gitopsShape } from './gitops.js';
+import { secretStore } from './secret-reference.js';
 import { objectSelector } from './selection.js';
 
 export const customKind = z.strictObject({
@@ -19,6 +20,8 @@ export const fleetSpec = z.strictObject({
   ...gitopsShape,
   /** For clusters that state none. */
   kubernetesVersion: kubernetesVersion.optional(),
+  /** Where secret references come from on clusters that Argo CD, Flux or a hub delivers to. */
+  secretStore: secretStore.optional(),
   /** Files or folders of CRDs that the clusters already have. They describe kinds and are not delivered. */
   crds: z.array(text).optional(),
   /** Kinds that the clusters already serve, where no CRD is at hand. */
