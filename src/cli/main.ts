@@ -11,6 +11,7 @@ const COMMANDS = {
   explain: 'say why a cluster gets an object, or who set a field',
   apply: 'take dist/ to the clusters',
   drift: 'compare the clusters with dist/',
+  status: 'show whether each unit is ready, and its live values',
   observe: 'read facts from the clusters into the lock',
   converge: 'repeat synth, apply and observe until nothing changes',
   promote: 'move a rollout to its next wave',
