@@ -5,6 +5,7 @@ import type { ObservedFact, ObserveResult } from './apply/observe/results.js';
 export * from './constructs/core.js';
 export { secretResolver, type SecretSources } from './apply/secrets/resolver.js';
 export * from './constructs/kyma/index.js';
+export * from './constructs/leaf-hub/index.js';
 export * from './constructs/liqo/index.js';
 export { diff, type DiffOptions } from './review/diff.js';
 export type { Change, Danger, Diff, FleetDiff } from './review/format.js';
