@@ -1,6 +1,8 @@
 import { externalSecrets } from './emit/external-secrets.js';
 import { treeFiles } from './emit/files.js';
 import { lowerToWorks } from './emit/ocm/lower.js';
+import { deliverThroughGit } from './emit/gitops.js';
+import { latchEdges } from './emit/latch.js';
 import { withoutRetired } from './emit/retire.js';
 import { ClusterChooser } from './model/choose.js';
 import type { Report } from './model/diagnostic.js';
@@ -71,7 +73,7 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
     kinds,
     clusters: schedule(clusters, rollouts.changeUnits(bindUnits(grants, units, report)), report),
   };
-  built = resolveFacts(built, lock, report);
+  built = resolveFacts(latchEdges(built), lock, report);
   built = render(built, report);
   built = expandTemplates(built, report);
   rollouts.checkVersions(built);
@@ -89,6 +91,10 @@ export function compile(model: FleetModel, lock: LockView, options: CompileOptio
   plan = liftSecretReferences(plan, report);
 
   // Deliver.
-  const delivered = withoutRetired(lowerToWorks(plan, report));
-  return { plan, delivered, lock: choices.lock(), rollouts: rollouts.standings, files: () => treeFiles(delivered) };
+  const { plan: delivered, files: wiring } = deliverThroughGit(withoutRetired(lowerToWorks(plan, report)), report);
+  function* files(): Iterable<OutputFile> {
+    yield* treeFiles(delivered);
+    yield* wiring();
+  }
+  return { plan, delivered, lock: choices.lock(), rollouts: rollouts.standings, files };
 }

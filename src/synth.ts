@@ -10,6 +10,7 @@ import type { Plan } from './model/plan.js';
 import { listSome, show } from './model/text.js';
 import { treePath, unitKey } from './model/tree-format.js';
 import { uniqueByName } from './policies/inventory.js';
+import { checkMoves } from './policies/moves.js';
 import { checkReleasedHolds } from './policies/released.js';
 import { diskFiles } from './store/files.js';
 import { changedClusters, lockFile, readLock, writeLock } from './store/lock.js';
@@ -79,6 +80,11 @@ export function synthesize(models: readonly FleetModel[], options: SynthOptions)
         tree: new TreeUpdate(folder, staging && join(staging, `${fleet.model.name}.`)).prepare(fleet.files()),
       };
     });
+    for (const { fleet, folder, tree } of updates) {
+      const previous = previousTree(folder);
+      if (previous) checkMoves(fleet.plan, previous, tree.changes, report);
+    }
+    report.throwIfFailed();
     if (staging) {
       // The lock first: a tree must never rest on a choice that is not recorded.
       for (const { model, storedLock, lock } of compiled) writeLock(model.directory, storedLock, lock);
