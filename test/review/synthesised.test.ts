@@ -3,15 +3,16 @@ import { describe, expect, test } from 'vitest';
 import { compiled, kind, yaml, yamlFleet } from '../support/fleet.js';
 import { compareFiles, configMap, deployment, object, text } from './trees.js';
 
-const DELIVERIES = ['direct', { hub: 'hub' }];
+const DELIVERIES = ['direct', 'argocd', 'flux', { hub: 'hub' }];
 
 function rendered(delivery: unknown, objects: object[]) {
   const edge = ['paris', 'rome', 'oslo', 'bern'].map((name) =>
     kind('Cluster', { name, labels: { tier: 'edge' } }, { delivery }),
   );
+  const settings = kind('Fleet', 'demo', { repository: { url: 'https://git.example/fleet' } });
   const binding = kind('Binding', 'edge', { clusters: { tier: 'edge' }, objects: [{ namespace: 'shop' }] });
   const fleet = yamlFleet({
-    'fleet.yaml': yaml(kind('Cluster', 'hub'), ...edge, binding),
+    'fleet.yaml': yaml(settings, kind('Cluster', 'hub'), ...edge, binding),
     'shop.yaml': yaml(...objects),
   });
   return compiled(fleet).tree();
@@ -30,6 +31,17 @@ On 4 clusters (tier=edge)
     ~ containers[web].image  shop/web:{1.4.2 → 1.5.0}
 `,
     );
+  });
+
+  test('a move is a danger where the consumer prunes by unit, and its wiring folds', () => {
+    const moved = {
+      ...deployment(),
+      metadata: { ...deployment().metadata, annotations: { 'fleetc.dev/unit': 'web' } },
+    };
+    const { dangers, changes } = compareFiles(side(configMap('a'), deployment()), side(configMap('a'), moved));
+    const prunesByUnit = delivery !== 'direct' && delivery !== 'argocd';
+    expect(dangers.map(({ code }) => code)).toEqual(prunesByUnit ? ['guard/move-deletes'] : []);
+    expect(changes.map(({ where }) => where.selector)).toEqual(changes.map(() => 'tier=edge'));
   });
 
   test('a deleted claim is one danger', () => {
