@@ -10,21 +10,22 @@ import { displayPath, readYamlFile } from '../files.js';
 export const PIN_SUFFIX = '.pin';
 const FORMAT = 1;
 
-export const pinSpec = z.strictObject({
-  format: z.literal(FORMAT),
+export const chartSource = z.strictObject({
   repository: z
     .string()
     .regex(/^(https?|oci):\/\/[^\s@?#]+$/, 'write an https:// or oci:// address without credentials; Helm has its own'),
   name: z.string().regex(/^\w[\w.-]*$/, "write the chart's name"),
   version: z.string().regex(/^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/, 'write an exact version such as 1.4.2, not a range'),
-  digest: text,
 });
+export type ChartSource = z.infer<typeof chartSource>;
+
+const pinSpec = chartSource.extend({ format: z.literal(FORMAT), digest: text });
 
 /** Where a vendored archive came from, and what it must hash to. It lies beside the archive. */
 export type Pin = z.infer<typeof pinSpec>;
 
-export function pinOf(source: Omit<Pin, 'format' | 'digest'>, sha256: string): Pin {
-  return { format: FORMAT, ...source, digest: `sha256:${sha256}` };
+export function pinOf(source: ChartSource, sha256: string): Pin {
+  return { ...source, format: FORMAT, digest: `sha256:${sha256}` };
 }
 
 export function pinText(pin: Pin): string {
@@ -41,7 +42,7 @@ export function readPin(archive: string, report: Report): Pin | undefined {
   );
   const format = getAt(value, ['format']);
   if (typeof format !== 'number' || format <= FORMAT)
-    return validate(pinSpec, value, { what: 'this pin', origin }, report);
+    return validate(pinSpec, value, { what: 'this pin', origin, hideValues: true }, report);
   report.error(
     'helm/newer-pin',
     origin(['format']),
