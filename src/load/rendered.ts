@@ -32,7 +32,7 @@ export function toolSources(
 ): Source[] {
   if (!specs) return Object.keys(toolShape).some((tool) => getAt(draft.spec, [tool])) ? [() => () => []] : [];
   const { helm, kustomize } = specs;
-  const use = { unit: draft.name, what: draft.what, base: declaring.base };
+  const use = { name: draft.name, what: draft.what, base: declaring.base };
   const sources: Source[] = [];
   if (helm)
     sources.push(helmSource({ ...use, origin: within(draft.origin, 'helm'), spec: helm }, declaring, computed.values));

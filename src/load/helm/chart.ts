@@ -6,6 +6,7 @@ import { sha256 } from '../../model/text.js';
 import { digestOf, readFolder, type FileSet } from '../tools/folder.js';
 import type { Input } from '../tools/runner.js';
 import { readArchive } from './archive.js';
+import { hazardsIn, type Hazards } from './stability.js';
 
 /** What can be told of a chart without rendering it. Helm alone decides what it means. */
 export interface ChartContents {
@@ -24,6 +25,9 @@ export interface Chart extends Input {
   readonly path: string;
   readonly packaged: boolean;
   readonly contents: ChartContents;
+  readonly hazards: Hazards;
+  /** Whether the Kubernetes version matters to it. */
+  readonly readsVersion: boolean;
 }
 
 /** Throws if there is no chart at `path`. */
@@ -34,11 +38,17 @@ export function readChart(path: string): Chart {
       const bytes = readFileSync(path);
       return { digest: sha256(bytes), files: () => readArchive(bytes) };
     }
-    const files = readFolder(path);
+    const files = readFolder(path, ['.git']);
     return { digest: digestOf(files), files: () => files };
   };
   const { digest, files } = read();
-  return { path, packaged, digest, unchanged: () => read().digest === digest, contents: contentsOf(files()) };
+  const contents = contentsOf(files());
+  return {
+    ...{ path, packaged, digest, contents },
+    unchanged: () => read().digest === digest,
+    hazards: hazardsIn(contents.actions),
+    readsVersion: contents.actions.includes('.KubeVersion') || getAt(contents.metadata, ['kubeVersion']) !== undefined,
+  };
 }
 
 export function actionsIn(text: string): string {

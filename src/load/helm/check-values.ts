@@ -1,8 +1,11 @@
-import type { Report } from '../../model/diagnostic.js';
+import { memoize } from '../../model/collections.js';
+import type { Origin, Report } from '../../model/diagnostic.js';
 import type { ValuesLayer } from '../../model/helm-values.js';
 import { formatPath, getAt, isList, isObject, type Json, type JsonObject, type Path } from '../../model/json.js';
 import { nearest, show } from '../../model/text.js';
 import type { ChartContents } from './chart.js';
+
+const COPIES_ALL_VALUES = /(to(Yaml|Json)|range[^}]*) \$?\.Values(?![\w.])|\.Values \| to(Yaml|Json)/;
 
 /** A chart, and a path in its own values. A subchart's key is a place in both it and its parent. */
 interface Place {
@@ -16,12 +19,21 @@ export interface ValuesCheck {
   readonly knownValues: readonly string[];
 }
 
+/** Makes the check for layers of values. It ignores what strings say, so layers that differ only there are checked once. */
+export function valuesChecker(subject: ValuesCheck, report: Report): (layer: ValuesLayer) => void {
+  const outlineOf = memoize((values: JsonObject) =>
+    JSON.stringify(values, (_key, value: unknown) => (typeof value === 'string' ? '' : value)),
+  );
+  const checkedAt = memoize((_origin: Origin) => new Set<string>());
+  return (layer) => {
+    const [checked, outline] = [checkedAt(layer.origin), outlineOf(layer.values)];
+    if (!checked.has(outline)) checkValues(layer, subject, report);
+    checked.add(outline);
+  };
+}
+
 /** Warns of keys that nothing in the chart reads, and refuses image tags that YAML has turned into numbers. */
-export function checkValues(
-  { values, origin }: ValuesLayer,
-  { what, chart, knownValues }: ValuesCheck,
-  report: Report,
-): void {
+function checkValues({ values, origin }: ValuesLayer, { what, chart, knownValues }: ValuesCheck, report: Report): void {
   for (const path of numericTags(values, [], chart)) {
     const message = `${what}: ${formatPath(path)} is the number ${show(getAt(values, path))}, and a tag is text: YAML reads 1.30 as 1.3`;
     report.error('helm/numeric-tag', origin(path), message, 'put it in quotes');
@@ -84,10 +96,9 @@ function mayRead({ chart: { actions }, path }: Place, key: string, similar: stri
   const has = (pattern: string): boolean => new RegExp(pattern).test(actions);
   const [parent, name] = [escaped(path.at(-1) ?? 'Values'), escaped(key)];
   if (has(`\\.${parent}\\)?\\.${name}\\b`)) return true;
+  if (COPIES_ALL_VALUES.test(actions)) return true;
   const takenWhole = (step: string): boolean => has(`\\.${escaped(step)}(?![\\w.])`);
   if (has(`[."]${name}\\b`)) return (path.length === 0 ? ['Values'] : path).some(takenWhole);
-  if (path.length === 0)
-    return has(String.raw`(to(Yaml|Json)|range[^}]*) \$?\.Values(?![\w.])|\.Values \| to(Yaml|Json)`);
   // In a map that is copied, any key is read. Still, "limts" beside "limits" is a slip, where "gpu" beside "cpu" is not.
   const isSlip = similar !== undefined && (key.length > 4 || [...key].sort().join() === [...similar].sort().join());
   return !isSlip && path.some(takenWhole);

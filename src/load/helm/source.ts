@@ -5,9 +5,10 @@ import { memoize, once, remember } from '../../model/collections.js';
 import { Report, within, type Origin } from '../../model/diagnostic.js';
 import type { ClusterModel, SourceRequest } from '../../model/fleet.js';
 import type { HelmSource, ValuesLayer } from '../../model/helm-values.js';
-import { getAt, type JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../model/json.js';
 import type { Resource } from '../../model/resource.js';
 import type { HelmSpec } from '../../model/specs/rendered.js';
+import { findStrings } from '../../model/strings.js';
 import { messageOf } from '../../model/text.js';
 import { writeYaml } from '../../model/yaml/write.js';
 import type { Declaring } from '../declare.js';
@@ -16,7 +17,7 @@ import { deliver, type Rendered, type ToolUse } from '../tools/output.js';
 import type { OnCluster } from '../tools/paths.js';
 import { perRun, runnerOf, type Outcome } from '../tools/runner.js';
 import { actionsIn, readChart, type Chart } from './chart.js';
-import { checkValues } from './check-values.js';
+import { valuesChecker } from './check-values.js';
 import { PIN_SUFFIX, pinOf, readPin } from './pin.js';
 import { releaseReader } from './release.js';
 import { hazardsIn, secondRun } from './stability.js';
@@ -29,13 +30,20 @@ type Result = () => readonly Resource[];
 const NOTHING: Result = () => [];
 
 /** The source of a unit that is a Helm chart. */
-export function helmSource(use: ToolUse<HelmSpec>, { claim }: Declaring, computed: ComputedValues = []): HelmSource {
-  const { spec, origin, base } = use;
+export function helmSource(
+  use: ToolUse<HelmSpec>,
+  { claim, into }: Declaring,
+  computed: ComputedValues = [],
+): HelmSource {
+  const { name, spec, origin, base } = use;
   const layers = (spec.layers ?? []).map((layer, i) => ({ ...layer, origin: within(origin, 'layers', i) }));
   const strata = [{ ...spec, origin }, ...layers].map((stratum, i): Stratum => ({ ...stratum, compute: computed[i] }));
   for (const stratum of strata) {
     if (stratum.chart) claim(resolve(base, stratum.chart));
     valuesFilesOf(stratum, base).forEach((path) => claim(path));
+  }
+  for (const { clusters, optional, origin: at } of layers) {
+    if (!optional) into.selections.push({ name, what: `a layer of ${use.what}`, origin: at, spec: clusters });
   }
   const rendererOf = perRun((report) => renderer(use, strata, report));
   const stacked = (extra: readonly ValuesLayer[]): HelmSource =>
@@ -50,28 +58,21 @@ function renderer(
   strata: readonly Stratum[],
   report: Report,
 ): (request: SourceRequest, extra: readonly ValuesLayer[]) => Result {
-  const { unit, what, origin, base, spec } = use;
+  const { what, origin, base, spec } = use;
   const runner = runnerOf(report);
   const prepared = strata.map((stratum) => ({
     stratum,
-    layersOn: layersOf(stratum, use),
+    layersOn: layersOf(stratum, use, report),
     chart: once(() => openChart(resolve(base, stratum.chart ?? ''), what, within(stratum.origin, 'chart'), report)),
   }));
-  const check = memoize((chart: Chart) => {
-    const verdicts = new Map<Origin, Map<string, true>>();
-    const subject = { what, chart: chart.contents, knownValues: spec.knownValues ?? [] };
-    return (layer: ValuesLayer): unknown =>
-      remember(
-        remember(verdicts, layer.origin, () => new Map<string, true>()),
-        outlineOf(layer.values),
-        () => (checkValues(layer, subject, report), true),
-      );
-  });
+  const check = memoize((chart: Chart) =>
+    valuesChecker({ what, chart: chart.contents, knownValues: spec.knownValues ?? [] }, report),
+  );
   const readRelease = releaseReader(use);
   const releases = new Map<() => Outcome, Rendered>();
 
   return (request, extra) => {
-    const { cluster, settings } = request;
+    const { unit, cluster, settings } = request;
     const applying = prepared.filter(({ stratum }) => appliesTo(stratum, request));
     const chart = applying.findLast(({ stratum }) => stratum.chart)?.chart();
     const stated = applying.map(({ layersOn }) => layersOn(request));
@@ -84,8 +85,7 @@ function renderer(
 
     const layers = [...stated.flat(), ...extra];
     layers.forEach(check(chart));
-    const traits = traitsOf(chart);
-    if (traits.readsVersion && !cluster.kubernetesVersion) {
+    if (chart.readsVersion && !cluster.kubernetesVersion) {
       const message = `${what}: the chart depends on the Kubernetes version, and Helm will assume the newest it knows`;
       report.warning(
         'helm/no-kubernetes-version',
@@ -95,7 +95,8 @@ function renderer(
         cluster.name,
       );
     }
-    const input = writeYaml(layers.map(({ values }) => values).reduce(mergeValues, {}));
+    const values = layers.map((layer) => layer.values).reduce(mergeValues, {});
+    const input = writeYaml(values);
     const namespace = settings.namespace ?? 'default';
     const release = spec.release ?? unit;
     const flags = [
@@ -112,7 +113,7 @@ function renderer(
         args: ['template', release, chart.path, '--values=-', ...flags],
         input,
         env: { KUBECONFIG: devNull, HELM_NO_PLUGINS: '1', TZ: 'UTC' },
-        again: secondRun([traits, hazardsIn(actionsIn(input))]),
+        again: secondRun([chart.hazards, ...findStrings(values, '{{').map(({ text }) => hazardsIn(actionsIn(text)))]),
       },
     });
     return () =>
@@ -121,21 +122,6 @@ function renderer(
         request,
       );
   };
-}
-
-/** The keys and the types of values, which is all that the checks look at. */
-function outlineOf(values: JsonObject): string {
-  return JSON.stringify(values, (_key, value: unknown) => (typeof value === 'string' ? '' : value));
-}
-
-const traitsByChart = new WeakMap<Chart, ReturnType<typeof hazardsIn> & { readsVersion: boolean }>();
-
-function traitsOf(chart: Chart): ReturnType<typeof hazardsIn> & { readsVersion: boolean } {
-  const { actions, metadata } = chart.contents;
-  return remember(traitsByChart, chart, () => ({
-    ...hazardsIn(actions),
-    readsVersion: actions.includes('.KubeVersion') || getAt(metadata, ['kubeVersion']) !== undefined,
-  }));
 }
 
 function capabilityFlags({ kubernetesVersion, spec }: ClusterModel): string[] {

@@ -15,13 +15,18 @@ const CLOCK = /(?<![\w.$])(now|ago|date|htmlDate|date_in_zone|dateInZone|htmlDat
 const CHANCE = /(?<![\w.$])(rand[A-Z]\w*|gen[A-Z]\w*|uuidv\d|shuffle|htpasswd|bcrypt|encryptAES|keys|values)\b/;
 
 /** What in template actions could make two renders differ. */
-export function hazardsIn(actions: string): { clock: boolean; chance: boolean } {
+export interface Hazards {
+  readonly clock: boolean;
+  readonly chance: boolean;
+}
+
+export function hazardsIn(actions: string): Hazards {
   const code = actions.replace(/"(?:[^"\\\n]|\\.)*"/g, (text) => (text.includes('{{') ? text : '""'));
   return { clock: CLOCK.test(code), chance: CHANCE.test(code) };
 }
 
 /** The second render. Against clocks it starts in another second, and in a time zone where every part of the date differs. */
-export function secondRun(hazards: readonly ReturnType<typeof hazardsIn>[]): Invocation['again'] {
+export function secondRun(hazards: readonly Hazards[]): Invocation['again'] {
   if (hazards.some(({ clock }) => clock)) return { afterMs: 1000, env: { TZ: distantZone() } };
   return hazards.some(({ chance }) => chance) ? {} : undefined;
 }
@@ -57,7 +62,7 @@ export function reportUnstable(
     const fields = other && differences(manifest, other, '');
     if (fields?.length === 0) continue;
     const omission = fields
-      ? `{ kind: ${kind}, name: ${metadata.name}, fields: [${fields.slice(0, 5).join(', ')}] }`
+      ? `{ kind: ${kind}, name: ${metadata.name}, fields: [${fields.slice(0, 20).join(', ')}] }`
       : `{ kind: ${kind} }`;
     const wayOut =
       isKind(manifest, '', 'Secret') && fields

@@ -5,7 +5,7 @@ import { memoize } from '../../model/collections.js';
 import { Report, within, type Origin } from '../../model/diagnostic.js';
 import type { SourceRequest } from '../../model/fleet.js';
 import type { ValuesLayer } from '../../model/helm-values.js';
-import { isObject, own, setOwn, type Json, type JsonObject } from '../../model/json.js';
+import { isObject, own, setOwn, share, type Json, type JsonObject } from '../../model/json.js';
 import type { HelmSpec } from '../../model/specs/rendered.js';
 import type { ClusterSelection } from '../../model/specs/selection.js';
 import { displayPath, readYamlFile } from '../files.js';
@@ -37,11 +37,12 @@ export function appliesTo({ clusters = 'all' }: Stratum, { cluster }: SourceRequ
 }
 
 /** What a stratum gives on a cluster: its files in order, then its values. */
-export function layersOf(stratum: Stratum, { what, base }: ToolUse<unknown>): OnCluster<ValuesLayer[]> {
+export function layersOf(stratum: Stratum, { what, base }: ToolUse<unknown>, report: Report): OnCluster<ValuesLayer[]> {
   const { origin, valuesFiles = [], values, compute, optional, expandTemplates } = stratum;
   const perCluster = (layer: ValuesLayer): OnCluster<ValuesLayer> => {
+    share(layer.values);
     if (!expandTemplates) return () => layer;
-    const expand = expanding(layer.values, { what, origin: layer.origin });
+    const expand = expanding(layer.values, { what, origin: layer.origin }, report);
     return (request) => {
       const expanded = expand(request);
       return expanded && { values: expanded, origin: layer.origin };
@@ -53,11 +54,9 @@ export function layersOf(stratum: Stratum, { what, base }: ToolUse<unknown>): On
       optional && !existsSync(path) ? [] : readValuesFile(path, what, within(origin, 'valuesFiles'), problems);
     if (!problems.failed) return layers.map(perCluster);
     const { diagnostics } = problems;
-    return [
-      ({ report, cluster }) => void diagnostics.forEach((each) => report.add({ ...each, clusters: [cluster.name] })),
-    ];
+    return [({ cluster }) => void diagnostics.forEach((each) => report.add({ ...each, clusters: [cluster.name] }))];
   });
-  const pathsOn = expanding({ valuesFiles }, { what, origin });
+  const pathsOn = expanding({ valuesFiles }, { what, origin }, report);
   const valuesOrigin = within(origin, 'values');
   const stated = values && !compute ? [perCluster({ values, origin: valuesOrigin })] : [];
   return (request) => {

@@ -34,14 +34,15 @@ export function kustomizeSource(
 ): Source {
   const { what, origin, base, spec } = use;
   if (!computed) claimTrees(pathsMatching(base, spec.path), declaring);
-  const expand = expanding({ path: spec.path }, use);
-  const stateOf = perRun(() => ({
+  const stateOf = perRun((report) => ({
+    expand: expanding({ path: spec.path }, use, report),
     reader: new OutputReader(use),
     builds: new Map<() => Outcome, Map<string, Rendered>>(),
   }));
 
   return (request) => {
     const { cluster, settings, report } = request;
+    const { expand, reader, builds } = stateOf(report);
     const path = computed ? computed(request) : expand(request)?.path;
     if (path === undefined) return () => [];
     const folder = resolve(base, path);
@@ -75,7 +76,6 @@ export function kustomizeSource(
       key: command.verb,
       invocation: { program: command.program, args: [command.verb, folder], env: { KUBECONFIG: devNull } },
     });
-    const { reader, builds } = stateOf(report);
     const namespace = settings.namespace ?? 'default';
     return () => {
       const byNamespace = remember(builds, outcome, () => new Map<string, Rendered>());

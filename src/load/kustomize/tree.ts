@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Report, type Diagnostic, type Location } from '../../model/diagnostic.js';
 import { getAt, isList, type Json, type Path } from '../../model/json.js';
@@ -51,8 +51,11 @@ export function treeReader(): (folder: string) => KustomizeTree {
       .filter((root) => root !== folder && !above.includes(root))
       .map((root) => read(root, [...above, folder]));
     const resources = getAt(kustomization?.value, ['resources']);
+    const skipped = ['.git', 'node_modules'].filter(
+      (name) => !JSON.stringify(kustomization?.value)?.includes(`${name}/`),
+    );
     const tree = {
-      digest: sha256(JSON.stringify([digestOf(readFolder(folder)), ...bases.map(({ digest }) => digest)])),
+      digest: sha256(JSON.stringify([digestOf(readFolder(folder, skipped)), ...bases.map(({ digest }) => digest)])),
       folders: [...new Set([folder, ...bases.flatMap(({ folders }) => folders)])],
       at: { file: displayPath(file), line: 1 },
       emptyOnPurpose: isList(resources)
@@ -92,16 +95,31 @@ function foldersNamed(document: YamlDocument, folder: string, report: Report): s
         for (const inline of readYaml(entry, '', new Report())) refuseUrls({ value: inline.value, origin: at }, report);
         return [];
       }
-      const path = resolve(folder, entry);
+      const path = resolveEntry(folder, entry);
       const stats = existsSync(path) ? statSync(path) : undefined;
-      if (GIT_OR_URL.test(entry) || (!stats && /^[\w-]+(\.[\w-]+)+\/.+\/|\?ref=/.test(entry)))
+      if (GIT_OR_URL.test(entry) ? !stats?.isFile() : !stats && /^[\w-]+(\.[\w-]+)+\/.+\/|\?ref=/.test(entry)) {
         refuseRemote(entry, at(), report);
-      else if (stats?.isDirectory()) return kustomizationIn(path) ? [path] : [];
-      else if (stats && PLUGIN_LISTS.includes(field))
-        documentsIn(path, new Report()).forEach((plugin) => refuseUrls(plugin, report));
-      return [];
+        return [];
+      }
+      const plugins = stats && PLUGIN_LISTS.includes(field) ? pluginFiles(path, stats.isDirectory()) : [];
+      for (const plugin of plugins.flatMap((each) => documentsIn(each, new Report()))) refuseUrls(plugin, report);
+      return stats?.isDirectory() && kustomizationIn(path) ? [path] : [];
     });
   });
+}
+
+/** Kustomize follows a link to a folder before it goes up from there. */
+function resolveEntry(folder: string, entry: string): string {
+  const [written, meant] = [resolve(folder, entry), resolve(realpathSync.native(folder), entry)];
+  return existsSync(written) && existsSync(meant) && realpathSync.native(written) === realpathSync.native(meant)
+    ? written
+    : meant;
+}
+
+function pluginFiles(path: string, isFolder: boolean): string[] {
+  return isFolder
+    ? readdirSync(path).flatMap((name) => (/(?<!^kustomization)\.ya?ml$/.test(name) ? join(path, name) : []))
+    : [path];
 }
 
 function refuseUrls({ value, origin }: YamlDocument, report: Report): void {

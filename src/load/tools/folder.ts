@@ -6,15 +6,13 @@ import { sha256 } from '../../model/text.js';
 /** Content by relative path, with `/` between folders. */
 export type FileSet = ReadonlyMap<string, Buffer>;
 
-const NEVER_INPUT = ['.git', 'node_modules'];
-
 /** Every file below a folder. Links are followed, as the tools do; a broken one is left for the tool to judge. */
-export function readFolder(root: string): FileSet {
+export function readFolder(root: string, skipped: readonly string[]): FileSet {
   const files = new Map<string, Buffer>();
   const visit = (folder: string, prefix: string, above: readonly string[]): void => {
     const real = realpathSync.native(folder);
     if (above.includes(real)) return;
-    for (const name of readdirSync(folder).filter((each) => !NEVER_INPUT.includes(each))) {
+    for (const name of readdirSync(folder).filter((each) => !skipped.includes(each))) {
       const path = join(folder, name);
       const stats = statSync(path, { throwIfNoEntry: false });
       if (stats?.isDirectory()) visit(path, `${prefix}${name}/`, [...above, real]);

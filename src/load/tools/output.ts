@@ -12,7 +12,8 @@ import { readWorkload } from '../objects.js';
 
 /** The `helm` or `kustomize` of a unit. */
 export interface ToolUse<Spec> {
-  readonly unit: string;
+  /** The unit's, as it is declared. */
+  readonly name: string;
   readonly what: string;
   /** Takes paths inside `spec`. */
   readonly origin: Origin;
@@ -53,7 +54,7 @@ export class OutputReader {
   private readOne(text: string, namespace: string, at: () => Location): Rendered {
     const { what, spec } = this.use;
     const problems = new Report();
-    const document = readDocument({ text, linesBefore: 0 }, '', problems);
+    const document = readDocument({ text, linesBefore: 0, lastKeyWins: true }, '', problems);
     const resources = (document ? readWorkload(document.value, () => at(), problems) : []).flatMap((resource) => {
       const kept = withoutOmitted(resource.manifest, spec.omit ?? []);
       const manifest = kept && withSecretHandled(kept, spec.secrets, namespace);

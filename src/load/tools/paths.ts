@@ -3,29 +3,25 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { Report, type Origin } from '../../model/diagnostic.js';
 import type { SourceRequest } from '../../model/fleet.js';
 import type { Json } from '../../model/json.js';
+import { findStrings } from '../../model/strings.js';
 import { compileTemplates, templateData } from '../../model/template/expand.js';
 
 /** A value for a cluster, or nothing after an error that has been reported. */
 export type OnCluster<T> = (request: SourceRequest) => T | undefined;
 
-/** Expands the templates in a value's strings. `what` and `origin` are of `value`'s place in a unit. */
-export function expanding<T extends Json>(value: T, subject: { what: string; origin: Origin }): OnCluster<T> {
-  // `compileTemplates` gives the value back unexpanded after a failure, and that must not reach a tool.
-  let current: Report | undefined;
+/** Expands the templates in a value's strings. What fails to expand never reaches a tool. */
+export function expanding<T extends Json>(
+  value: T,
+  subject: { what: string; origin: Origin },
+  report: Report,
+): OnCluster<T> {
+  if (findStrings(value, '{{').length === 0) return () => value;
   const syntax = new Report();
-  let failed = false;
-  const relay = new (class extends Report {
-    override add(...[diagnostic]: Parameters<Report['add']>): void {
-      failed = true;
-      (current ?? syntax).add(diagnostic);
-    }
-  })();
-  const expand = compileTemplates(value, subject, relay);
-  return ({ cluster, facts, report }) => {
-    syntax.diagnostics.forEach((diagnostic) => report.add(diagnostic));
-    [current, failed] = [report, syntax.failed];
-    const expanded = expand(templateData(cluster, facts), cluster.name);
-    return failed ? undefined : expanded;
+  compileTemplates(value, subject, syntax);
+  const expand = compileTemplates(value, subject, report);
+  return ({ cluster, facts }) => {
+    const expanded = syntax.failed ? value : expand(templateData(cluster, facts), cluster.name);
+    return expanded === value ? undefined : expanded;
   };
 }
 

@@ -1,0 +1,143 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { tool } from '../../scripts/tools.js';
+import { Fleet, Unit } from '../../src/index.js';
+import { loadYamlFleet } from '../../src/load/yaml-fleet.js';
+import { compiled, tryCompile, yamlFleet } from '../support/fleet.js';
+import { describeWith } from '../support/needs.js';
+import { tempFolder, writeFiles } from '../support/project.js';
+import { codes, countStarts, fleetWith, isolate, object, parsed, run, sorted } from './support.js';
+
+const POD = 'spec: { containers: [{ name: c, image: web:1, envFrom: [{ configMapRef: { name: env } }] }] }';
+const TREE = {
+  'base/kustomization.yaml': 'resources: [pod.yaml]\nconfigMapGenerator: [{ name: env, envs: [app.env] }]\n',
+  'base/pod.yaml': object('v1 Pod', 'web', POD, 'a: b'),
+  'base/app.env': 'MODE=0755\nAT=12:30\nON=on\n',
+  'parts/tls/kustomization.yaml':
+    'apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonAnnotations: { docs: "https://example.com/tls" }\n',
+  'overlays/prod/kustomization.yaml':
+    'resources: [../../base]\ncomponents: [../../parts/tls]\nnamespace: other\nnamePrefix: p-\nimages: [{ name: web, newTag: "1.30" }]\n',
+  'overlays/dev/kustomization.yaml': 'resources: []\n',
+};
+const BY_ENV = { ...TREE, ...fleetWith({ kustomize: 'overlays/{{ .env }}' }) };
+const building = (kustomization: string, files = {}, options = {}) =>
+  tryCompile(
+    yamlFleet({
+      'k/kustomization.yaml': kustomization,
+      ...files,
+      ...fleetWith({ kustomize: { path: 'k', ...options } }),
+    }),
+  );
+
+describeWith(['kustomize', 'kubectl'], 'a Kustomize unit', () => {
+  isolate();
+
+  test('gives the objects of `kustomize build`, and none for an overlay that is empty on purpose', () => {
+    const fleet = yamlFleet(BY_ENV);
+    const result = compiled(fleet);
+    const alone = parsed(run('kustomize', 'build', join(fleet.directory, 'overlays/prod')));
+    expect(alone).toHaveLength(2);
+    expect(sorted(result.objects('a'))).toEqual(sorted(alone));
+    expect([result.objects('b'), result.report.diagnostics]).toEqual([[], []]);
+  });
+
+  test('falls back on kubectl, and says so when there is neither', () => {
+    const tree = compiled(yamlFleet(BY_ENV)).tree();
+    const bin = tempFolder();
+    vi.stubEnv('PATH', bin);
+    expect(tryCompile(yamlFleet(BY_ENV)).errors).toMatchObject([
+      { code: 'kustomize/not-installed', message: expect.stringMatching(/Unit "app"/), clusters: ['a', 'b'] },
+    ]);
+    symlinkSync(tool('kubectl'), join(bin, 'kubectl'));
+    expect(compiled(yamlFleet(BY_ENV)).tree()).toEqual(tree);
+  });
+
+  test('builds again only what a changed file reaches', () => {
+    const starts = countStarts('kustomize');
+    const fleet = yamlFleet(BY_ENV);
+    compiled(fleet);
+    expect(starts()).toBe(2);
+    compiled(fleet);
+    expect(starts()).toBe(0);
+    writeFiles(fleet.directory, { 'base/app.env': 'MODE=new\n' });
+    expect(compiled(fleet).objects('a')[0].data).toEqual({ MODE: 'new' });
+    expect(starts()).toBe(1);
+  });
+
+  test('sees a change in the base of an overlay that is a link', () => {
+    const [elsewhere, folder] = [tempFolder(), join(tempFolder(), 'demo')];
+    writeFiles(elsewhere, TREE);
+    writeFiles(folder, fleetWith({ kustomize: 'link' }));
+    symlinkSync(join(elsewhere, 'overlays/prod'), join(folder, 'link'));
+    compiled(loadYamlFleet(folder));
+    writeFiles(elsewhere, { 'base/app.env': 'MODE=new\n' });
+    expect(compiled(loadYamlFleet(folder)).objects('a')[0].data).toEqual({ MODE: 'new' });
+  });
+
+  test('takes a function in TypeScript, and warns only of the folder that nothing builds on', () => {
+    const directory = tempFolder();
+    writeFiles(directory, {
+      ...TREE,
+      'overlays/old/kustomization.yaml': 'resources: []',
+      'fleet.yaml': fleetWith({})['fleet.yaml'],
+    });
+    const fleet = new Fleet({ name: 'demo', directory });
+    fleet.load('.');
+    new Unit(fleet, 'app', { clusters: 'all', kustomize: (cluster) => `overlays/${cluster.label('env')}` });
+    const result = compiled(fleet);
+    expect(result.object('a', 'Pod other/p-web').spec.containers[0].image).toBe('web:1.30');
+    expect(result.warnings).toMatchObject([
+      { code: 'input/unused-folder', at: { file: expect.stringMatching(/overlays\/old$/) } },
+    ]);
+  });
+
+  test.each([
+    'resources: ["https://user:hunter2@git.invalid/x/y//base?ref=v1"]',
+    'resources: ["git@git.invalid:x/y.git"]',
+    'bases: ["git.invalid/x/y/base?ref=v1"]',
+    'components: ["ssh://git.invalid/x/y"]',
+    'patches: [{ path: "https://files.invalid/p.yaml" }]',
+    'configMapGenerator: [{ name: c, files: ["a=https://files.invalid/a"] }]',
+    'transformers: [plugin.yaml]',
+    'resources: [../remote]',
+  ])('refuses %s without starting Kustomize', (kustomization) => {
+    const starts = countStarts('kustomize', 'exit 1');
+    const { errors } = building(kustomization, {
+      'k/plugin.yaml': object('builtin PatchTransformer', 'p', 'path: https://files.invalid/p.yaml'),
+      'remote/kustomization.yaml': 'resources: ["https://files.invalid/all.yaml"]',
+    });
+    expect(errors).toMatchObject([
+      { code: 'kustomize/remote', message: expect.stringMatching(/^Unit "app": .* is remote/), clusters: ['a', 'b'] },
+    ]);
+    expect(errors[0].message).not.toContain('hunter2');
+    expect(starts()).toBe(0);
+  });
+
+  test("a failed build names the unit and the cluster, with Kustomize's message", () => {
+    const { errors } = tryCompile(
+      yamlFleet({ ...BY_ENV, 'overlays/dev/kustomization.yaml': 'resources: [gone.yaml]' }),
+    );
+    expect(errors).toMatchObject([
+      { code: 'kustomize/failed', message: expect.stringMatching(/^Unit "app".*gone\.yaml/s), clusters: ['b'] },
+    ]);
+  });
+
+  test('a missing overlay, an emptied file and a cycle are errors, not less output', () => {
+    const { 'overlays/dev/kustomization.yaml': _, ...files } = BY_ENV;
+    expect(tryCompile(yamlFleet(files)).errors).toMatchObject([{ code: 'kustomize/no-folder', clusters: ['b'] }]);
+    expect(codes(building('resources: [a.yaml]', { 'k/a.yaml': '' }).errors)).toEqual(['unit/renders-nothing']);
+    expect(codes(building('resources: [../l]', { 'l/kustomization.yaml': 'resources: [../k]' }).errors)).toEqual([
+      'kustomize/failed',
+    ]);
+  });
+
+  test('a generated Secret is an error, or a reference', () => {
+    const generator =
+      'secretGenerator: [{ name: db, literals: [password=hunter2], options: { disableNameSuffixHash: true } }]';
+    expect(codes(building(generator).errors)).toEqual(['secret/literal']);
+    expect(building(generator, {}, { secrets: 'reference' }).unit('a', 'app').entry.secrets).toMatchObject([
+      { namespace: 'shop', name: 'db', data: { password: { key: 'shop.db.password' } } },
+    ]);
+  });
+});
