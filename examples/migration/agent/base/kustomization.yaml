@@ -1,0 +1,5 @@
+namespace: kube-system
+resources: [daemonset.yaml]
+configMapGenerator:
+  - name: agent
+    literals: [LOG_LEVEL=info]

@@ -1,0 +1,2 @@
+# The lab runs no agent.
+resources: []

@@ -1,0 +1,5 @@
+resources: [../../base]
+configMapGenerator:
+  - name: agent
+    behavior: merge
+    literals: [LOG_LEVEL=debug]
