@@ -1,0 +1,152 @@
+import type { Construct, IConstruct } from 'constructs';
+import type { z } from 'zod';
+import { Component, Fact, type ServiceAddressProps, type UnitRef } from '../core.js';
+import { LONGEST_COMMON_NAME, type ChartCertificate } from './certificates.js';
+import { cleanName, LONGEST_NAME } from './names.js';
+import type { Address, FederationProps, ParticipantProps } from './props.js';
+import { declareUnits, expectedKinds, type Installation, type Site } from './units.js';
+import { valueAt } from './values.js';
+
+/** A federation whose props have been checked. */
+export interface Federation extends FederationProps {
+  readonly name: string;
+}
+
+export type Endpoint = Required<Address>;
+
+/** For each fleet, who has each namespace of each cluster. */
+const tenants = new WeakMap<IConstruct, Map<string, string>>();
+
+/** What FATE's and OpenFL's participants have in common: a namespace, certificates and a chart. */
+export abstract class Participant<Props extends ParticipantProps> extends Component {
+  readonly name: string;
+  /** Missing after an error in the props, which has been reported. */
+  protected readonly props?: Props;
+
+  constructor(
+    scope: Construct,
+    readonly title: string,
+    protected readonly federation: Federation,
+    schema: z.ZodType<Props>,
+    props: Props,
+  ) {
+    super(scope, title);
+    this.name = cleanName(String(title));
+    if (this.name === '' || this.name.length > LONGEST_NAME) {
+      const problem = this.name === '' ? 'has no letter a-z and no digit' : `is over ${LONGEST_NAME} characters`;
+      this.error('federation/invalid-name', `the name ${JSON.stringify(title)} ${problem}`, 'choose another name');
+    } else {
+      this.props = this.check(schema, props);
+    }
+  }
+
+  /** What to install, or nothing after reporting why not. */
+  protected abstract installation(props: Props): Installation | undefined;
+
+  /** Missing for an external participant. */
+  get cluster(): string | undefined {
+    const { cluster } = this.props ?? {};
+    return typeof cluster === 'object' ? cluster.name : cluster;
+  }
+
+  get namespace(): string {
+    return this.props?.namespace ?? this.defaultNamespace();
+  }
+
+  protected defaultNamespace(): string {
+    return this.unit;
+  }
+
+  private get unit(): string {
+    return `${this.federation.name}-${this.name}`;
+  }
+
+  /** What its members come after. */
+  get release(): UnitRef[] {
+    return this.cluster === undefined ? [] : [{ cluster: this.cluster, unit: this.unit }];
+  }
+
+  get isValid(): boolean {
+    return this.props !== undefined;
+  }
+
+  /** Call it from `expand`. */
+  get isBeingDeleted(): boolean {
+    const [cluster] = this.cluster === undefined ? [] : this.clusters([this.cluster], { optional: true });
+    const stated = [this.props?.retire, cluster?.retire];
+    return stated.includes('delete') && !stated.includes('orphan');
+  }
+
+  /** Where others reach one of its Services. */
+  protected address(stated: Address | undefined, service: Omit<ServiceAddressProps, 'namespace'>): Fact<Endpoint> {
+    if (stated?.port !== undefined) return Fact.known({ host: stated.host, port: stated.port });
+    return Fact.serviceAddress(this.cluster ?? '', {
+      ...{ namespace: this.namespace, lastInternalIP: true, apiServerFallback: true, ...service },
+      ...(stated && { fixedHost: stated.host }),
+    }).map(({ host, port }) => ({ host, port }));
+  }
+
+  /** The common name that the user chose for a certificate, if any. */
+  protected commonName(secretName: string): string | undefined {
+    const stated = this.props?.certificates?.[secretName];
+    return stated && 'commonName' in stated ? stated.commonName : undefined;
+  }
+
+  protected override expand(): void {
+    const { props, cluster, namespace, name, unit, federation } = this;
+    const installation = props && cluster !== undefined && this.installation(props);
+    if (!installation || !this.claimNamespace(cluster)) return;
+    const { issuer = federation.issuer, registry = federation.registry, chartUrl = federation.chartUrl } = props;
+    const site: Site = { ...props, name, unit, cluster, namespace, issuer, registry, chartUrl };
+    const certificates = installation.certificates.map((wanted) => ({
+      ...wanted,
+      commonName: this.commonName(wanted.secretName) ?? wanted.commonName,
+    }));
+    this.checkCertificates(certificates, site);
+    this.checkPasswords(installation, site);
+    this.expects({ kinds: expectedKinds, namespaces: props.namespacePolicy === 'existing' ? [namespace] : [] });
+    declareUnits(this, site, { ...installation, certificates });
+  }
+
+  private claimNamespace(cluster: string): boolean {
+    const taken = tenants.get(this.node.root) ?? new Map<string, string>();
+    tenants.set(this.node.root, taken);
+    const key = `${cluster}/${this.namespace}`;
+    const other = taken.get(key);
+    if (other === undefined) return !!taken.set(key, this.title);
+    const both = `${JSON.stringify(this.title)} and ${JSON.stringify(other)}`;
+    const fix = "give one of them another namespace: the charts' objects have fixed names";
+    this.error('federation/shared-namespace', `${both} share the namespace ${this.namespace} on ${cluster}`, fix);
+    return false;
+  }
+
+  private checkCertificates(wanted: readonly ChartCertificate[], { certificates = {}, issuer }: Site): void {
+    const fail = (problem: string, fix: string): void =>
+      this.error('federation/certificate', `${JSON.stringify(this.title)}: ${problem}`, fix);
+    const names = wanted.map(({ secretName }) => secretName);
+    for (const name of Object.keys(certificates).filter((each) => !names.includes(each)))
+      fail(`its chart has no certificate ${JSON.stringify(name)}`, `use ${names.join(' or ')}`);
+    for (const { secretName, commonName, fixedName } of wanted) {
+      const stated = certificates[secretName];
+      if (stated && 'key' in stated) continue;
+      if (stated && fixedName) fail(`others rely on the common name of ${secretName}`, 'remove commonName');
+      if (!issuer) fail(`nothing issues ${secretName}`, "give the federation an issuer: { name: 'federation-ca' }");
+      if (commonName.length > LONGEST_COMMON_NAME)
+        fail(`the common name ${commonName} is over ${LONGEST_COMMON_NAME} characters`, 'use a shorter domain');
+    }
+  }
+
+  private checkPasswords({ passwords = {} }: Installation, { values, localChart }: Site): void {
+    const who = JSON.stringify(this.title);
+    for (const [name, { path, source }] of Object.entries(passwords)) {
+      const isLiteral = valueAt(values, path) !== undefined;
+      const remedy = localChart ? `set ${path} in values` : `set passwords: { ${name}: { key: NAME } }`;
+      if (localChart ? source : isLiteral) {
+        const problem = localChart ? 'cannot be a reference in a local chart' : 'would be committed to Git';
+        this.error('federation/password', `the ${name} password of ${who} ${problem}`, `remove it, and ${remedy}`);
+      } else if (!source && !isLiteral) {
+        this.warning('federation/default-password', `${who} has the chart's ${name} password: a known one, or none`, remedy);
+      }
+    }
+  }
+}

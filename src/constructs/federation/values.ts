@@ -1,0 +1,20 @@
+/** Helm values. */
+export type Values = Readonly<Record<string, unknown>>;
+
+function isMap(value: unknown): value is Values {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** As Helm merges: maps by key, and anything else is replaced. */
+export function mergeValues(base: Values, over: Values = {}): Values {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const under = base[key];
+    return [key, isMap(under) && isMap(value) ? mergeValues(under, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+/** The value at a path such as `modules.mysql.password`. */
+export function valueAt(values: Values | undefined, path: string): unknown {
+  return path.split('.').reduce<unknown>((value, key) => (isMap(value) ? value[key] : undefined), values);
+}
