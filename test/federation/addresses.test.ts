@@ -10,9 +10,15 @@ const demands = () => demandsOf(fate({ alice: ALICE }));
 function resolve(asked: string, spec: object, ingress?: object[], nodes: object[][] | 'forbidden' = []) {
   const { query } = demands().get(asked) as any;
   const ports = [{ name: query.options.port, port: 9300, nodePort: 31000 }];
-  const service: any = { ...query.object, metadata: query.object, spec: { ports, ...spec }, status: { loadBalancer: { ingress } } };
-  const listed = nodes === 'forbidden' ? undefined : nodes.map((addresses) => ({ metadata: { name: 'n' }, status: { addresses } }));
-  return addressOf(service, query.options, { nodes: async () => listed, server: async () => 'https://api.example' } as any);
+  const service: any = {
+    ...query.object,
+    metadata: query.object,
+    spec: { ports, ...spec },
+    status: { loadBalancer: { ingress } },
+  };
+  const listed =
+    nodes === 'forbidden' ? undefined : nodes.map((addresses) => ({ metadata: { name: 'n' }, status: { addresses } }));
+  return addressOf(service, query.options, { nodes: async () => listed, server: 'https://api.example' } as any);
 }
 const internal = (address: string) => ({ type: 'InternalIP', address });
 const external = { type: 'ExternalIP', address: '198.51.100.5' };

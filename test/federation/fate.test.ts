@@ -42,7 +42,11 @@ test('with all facts there are routes in the order of the ids, whatever the orde
   ]);
   for (const cluster of ['a', 'b']) {
     expect(result.modules(cluster).nginx.exchange).toEqual({ ip: '203.0.113.1', httpPort: 9300, grpcPort: '' });
-    expect(result.modules(cluster).pulsar.exchange).toEqual({ ip: '203.0.113.2', port: 443, domain: 'fed.example.com' });
+    expect(result.modules(cluster).pulsar.exchange).toEqual({
+      ip: '203.0.113.2',
+      port: 443,
+      domain: 'fed.example.com',
+    });
   }
   expect(result.tree()).toEqual(observed(fate(both)).tree());
 });
@@ -108,7 +112,9 @@ test("a party's certificate has the name, lifetime, encoding and file names that
     { key: 'tls.key', path: 'broker.key-pk8.pem' },
     { key: 'ca.crt', path: 'ca.cert.pem' },
   ]);
-  expect(result.unit('a', 'fate-alice-setup').entry.readyWhen).toMatchObject([{ kind: 'Certificate', name: 'pulsar-cert' }]);
+  expect(result.unit('a', 'fate-alice-setup').entry.readyWhen).toMatchObject([
+    { kind: 'Certificate', name: 'pulsar-cert' },
+  ]);
 });
 
 test('a ready-made certificate is a reference, and needs no issuer', () => {
@@ -124,14 +130,19 @@ test('a ready-made certificate is a reference, and needs no issuer', () => {
 test('an external party gets routes, and has no objects or facts', () => {
   const fleet = fate({ carol: { id: 1_000_000, addresses: external } });
   const result = observed(fleet);
-  expect(result.modules('hub').nginx.route_table).toEqual({ 1000000: { fateflow: [{ host: 'x.example', http_port: 9300 }] } });
+  expect(result.modules('hub').nginx.route_table).toEqual({
+    1000000: { fateflow: [{ host: 'x.example', http_port: 9300 }] },
+  });
   expect(parse(`route: ${sniOf(result)[0].tunnelRoute}`)).toEqual({ route: '[2001:db8::1]:6651' });
   expect([demandsOf(fleet).size, result.objects('a'), result.objects('b')]).toEqual([0, [], []]);
 });
 
 test('a party of an external exchange needs no round', () => {
   const exchange = { addresses: { nginx: external.nginx, trafficServer: { host: '192.0.2.9', port: 443 } } };
-  const result = observed(fate({ alice: { ...ALICE, values: { modules: { nginx: { type: 'ClusterIP' } } } } }, { exchange }), {});
+  const result = observed(
+    fate({ alice: { ...ALICE, values: { modules: { nginx: { type: 'ClusterIP' } } } } }, { exchange }),
+    {},
+  );
   expect(result.modules('a').nginx).toMatchObject({ type: 'ClusterIP', exchange: { ip: 'x.example' } });
   expect(result.objects('hub')).toEqual([]);
 });
@@ -144,13 +155,38 @@ test.each([
   ['the id 0', { alice: { ...ALICE, id: 0 } }, {}, '0 is the exchange'],
   ['a shared namespace', { alice: { ...ALICE, cluster: 'hub', namespace: 'fate-exchange' } }, {}, 'shared-namespace'],
   ['parties with no exchange', both, { exchange: undefined }, 'give an exchange'],
-  ['deleting the exchange before its parties', both, { exchange: { cluster: 'hub', retire: 'delete' } }, 'order/retired'],
-  ['an external party with one address', { carol: { id: 1, addresses: { nginx: external.nginx } } }, {}, 'both addresses'],
+  [
+    'deleting the exchange before its parties',
+    both,
+    { exchange: { cluster: 'hub', retire: 'delete' } },
+    'order/retired',
+  ],
+  [
+    'an external party with one address',
+    { carol: { id: 1, addresses: { nginx: external.nginx } } },
+    {},
+    'both addresses',
+  ],
   ['no issuer', both, { issuer: undefined }, 'nothing issues'],
   ['a common name over 64 characters', both, { domain: `${'x'.repeat(56)}.example` }, 'over 64'],
-  ["another name for Pulsar's certificate", { alice: { ...ALICE, certificates: { 'pulsar-cert': { commonName: 'x' } } } }, {}, 'rely on'],
-  ['a password in values', { alice: { ...ALICE, values: { modules: { mysql: { password: 'hunter2' } } } } }, {}, 'federation/password'],
-  ['a password in place of a reference', { alice: { ...ALICE, passwords: { mysql: 'hunter2' } } }, {}, 'never the value itself'],
+  [
+    "another name for Pulsar's certificate",
+    { alice: { ...ALICE, certificates: { 'pulsar-cert': { commonName: 'x' } } } },
+    {},
+    'rely on',
+  ],
+  [
+    'a password in values',
+    { alice: { ...ALICE, values: { modules: { mysql: { password: 'hunter2' } } } } },
+    {},
+    'federation/password',
+  ],
+  [
+    'a password in place of a reference',
+    { alice: { ...ALICE, passwords: { mysql: 'hunter2' } } },
+    {},
+    'never the value itself',
+  ],
 ] as [string, Record<string, FatePartyProps>, object, string][])('refuses %s', (_name, parties, props, expected) => {
   const errors = JSON.stringify(observed(fate(parties, props)).errors);
   expect(errors).toContain(expected);
@@ -193,7 +229,9 @@ describeWith(['helm'], 'a local chart', () => {
     const directory = tempFolder();
     writeFiles(`${directory}/chart`, CHART);
     const exchange = { cluster: 'hub', localChart: './chart' };
-    const [one, two] = [{ alice: ALICE }, both].map((parties) => observed(fate(parties, { exchange }, emptyFleet(directory))));
+    const [one, two] = [{ alice: ALICE }, both].map((parties) =>
+      observed(fate(parties, { exchange }, emptyFleet(directory))),
+    );
     const workload = (result: typeof one, name: string) => result!.object('hub', `Deployment fate-exchange/${name}`);
     expect([two!.errors, two!.release('hub')]).toEqual([[], undefined]);
     expect(workload(two, 'traffic-server').spec.template.spec.volumes).toMatchObject([

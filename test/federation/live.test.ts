@@ -8,7 +8,9 @@ import { describeWith, KUBE, upstream } from '../support/needs.js';
 import { fleetc, project, readFiles, ROOT, writeFiles } from '../support/project.js';
 
 const PROGRAM = readFileSync(join(ROOT, 'fleets/federation/main.ts'), 'utf8');
-const KEYS = ['north', 'south'].flatMap((party) => ['mysql', 'fateboard', 'notebook'].map((name) => `${party}-${name}`));
+const KEYS = ['north', 'south'].flatMap((party) =>
+  ['mysql', 'fateboard', 'notebook'].map((name) => `${party}-${name}`),
+);
 const SECRETS = [...KEYS, 'director-notebook', 'registry-user', 'registry-password'];
 const APPLY = ['apply', '--server-side', '-f'];
 
@@ -46,16 +48,31 @@ function reconcile(server: ApiServer) {
     const { kind, metadata, spec, status } = object;
     const observedGeneration = metadata.generation;
     if (status?.conditions?.[0].observedGeneration === observedGeneration) continue;
-    for (const [name, module, named] of (kind === 'HelmRelease' && SERVICES[spec.chart.spec.chart.split('/').pop()]) || []) {
+    for (const [name, module, named] of (kind === 'HelmRelease' && SERVICES[spec.chart.spec.chart.split('/').pop()]) ||
+      []) {
       const ports = Object.entries(named).map(([portName, port]) => ({ name: portName, port }));
       const type = spec.values.modules[module]?.type ?? 'LoadBalancer';
-      const service = { apiVersion: 'v1', kind: 'Service', metadata: { name, namespace: metadata.namespace }, spec: { type, ports } };
+      const service = {
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata: { name, namespace: metadata.namespace },
+        spec: { type, ports },
+      };
       server.kubectl([...APPLY, '-'], yaml(service));
       const ip = BALANCERS[`${server.name} ${name}`];
       if (ip) setStatus(server, service, { loadBalancer: { ingress: [{ ip }] } });
     }
-    const ready = { type: 'Ready', status: 'True', reason: 'Done', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' };
-    setStatus(server, object, { conditions: [{ ...ready, observedGeneration }], ...(kind !== 'Certificate' && { observedGeneration }) });
+    const ready = {
+      type: 'Ready',
+      status: 'True',
+      reason: 'Done',
+      message: '',
+      lastTransitionTime: '2026-01-01T00:00:00Z',
+    };
+    setStatus(server, object, {
+      conditions: [{ ...ready, observedGeneration }],
+      ...(kind !== 'Certificate' && { observedGeneration }),
+    });
   }
 }
 
@@ -78,7 +95,9 @@ describeWith([...KUBE, 'upstream'], 'the example federation on real API servers'
   const modulesOf = (server: ApiServer, namespace: string) =>
     get(server, 'helmreleases', '-n', namespace).items[0].spec.values.modules;
   const routes = () =>
-    modulesOf(plane.servers.hub, 'credit-exchange').trafficServer.route_table.sni.map(({ tunnelRoute }: any) => tunnelRoute);
+    modulesOf(plane.servers.hub, 'credit-exchange').trafficServer.route_table.sni.map(
+      ({ tunnelRoute }: any) => tunnelRoute,
+    );
   const versions = () =>
     Object.values(plane.servers).flatMap((server) =>
       get(server, 'helmreleases,certificates,secrets,configmaps', '-A').items.map(
@@ -128,7 +147,9 @@ describeWith([...KUBE, 'upstream'], 'the example federation on real API servers'
     await run('apply', '--yes', '--secrets-dir', 'secrets');
     const { south } = plane.servers;
     expect(routes()).toEqual(['198.51.100.10:6651', '198.51.100.21:6651']);
-    expect(get(south, 'helmreleases,helmrepositories,certificates,secrets', '-n', 'credit-south-bank').items).toEqual([]);
+    expect(get(south, 'helmreleases,helmrepositories,certificates,secrets', '-n', 'credit-south-bank').items).toEqual(
+      [],
+    );
     expect(get(south, 'namespace', 'credit-south-bank').status.phase).toBe('Active');
   }, 300_000);
 });

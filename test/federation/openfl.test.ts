@@ -15,11 +15,14 @@ test('an envoy waits for the director, then dials it under the name of its own c
     },
   });
   expect(result.object('a', 'Certificate fl-envoy/envoy-cert').spec.commonName).toBe('envoy-a');
-  expect(result.object('hub', 'Certificate fl-director/director-cert').spec.dnsNames).toEqual(['fl.example.org', 'director']);
+  expect(result.object('hub', 'Certificate fl-director/director-cert').spec.dnsNames).toEqual([
+    'fl.example.org',
+    'director',
+  ]);
   expect(result.unit('hub', 'fl-director').entry.facts).toEqual([]);
 });
 
-test("a host name for the director is an error that asks for an IP, whether it is observed or stated", () => {
+test('a host name for the director is an error that asks for an IP, whether it is observed or stated', () => {
   const seen = observed(openFl(), { ...ADDRESSES, 'hub director director': ['lb.example', 50051] });
   const stated = observed(openFl({}, { addresses: { director: { host: 'lb.example', port: 50051 } } }));
   for (const result of [seen, stated]) {
@@ -36,15 +39,24 @@ test('a stated IP stands in for the host of both ports', () => {
 test("an envoy's registry credentials are a reference, which a patch hands to its pod", () => {
   const credentials = { server: 'registry.example.com', username: { key: 'user' }, password: { key: 'word' } };
   const result = observed(openFl({ registry: { credentials } }));
-  expect(result.unit('a', 'fl-envoy-a-setup').entry.secrets).toMatchObject([{ name: 'registrykeyopenfl', registry: credentials }]);
+  expect(result.unit('a', 'fl-envoy-a-setup').entry.secrets).toMatchObject([
+    { name: 'registrykeyopenfl', registry: credentials },
+  ]);
   expect(result.templates('a')).toContainEqual({ spec: { imagePullSecrets: [{ name: 'registrykeyopenfl' }] } });
-  expect(result.object('a', 'ConfigMap fl-envoy/envoy-python-configs').data).toEqual({ 'data.py': 'class Shard: pass\n' });
+  expect(result.object('a', 'ConfigMap fl-envoy/envoy-python-configs').data).toEqual({
+    'data.py': 'class Shard: pass\n',
+  });
   expect(result.objects('a').map(({ kind }) => kind)).not.toContain('Secret');
   expect(Object.values(result.tree()).join()).not.toMatch(/\bauths?\b"?:|dockerconfigjson/);
 });
 
 test.each([
-  ['a file name with a space', { shardDescriptor: { template: 'a.B', files: { 'my file.py': '' } } }, 'x', 'my file.py'],
+  [
+    'a file name with a space',
+    { shardDescriptor: { template: 'a.B', files: { 'my file.py': '' } } },
+    'x',
+    'my file.py',
+  ],
   ['a name that YAML reads as a number', {}, '42', 'federation/invalid-name'],
 ])('refuses %s', (_case, envoy, name, expected) => {
   expect(JSON.stringify(observed(openFl(envoy, {}, name)).errors)).toContain(expected);

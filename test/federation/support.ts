@@ -15,7 +15,11 @@ export function emptyFleet(directory = tempFolder()) {
   return fleet;
 }
 
-export function fate(parties: Record<string, FatePartyProps>, props: Partial<FateFederationProps> = {}, fleet = emptyFleet()) {
+export function fate(
+  parties: Record<string, FatePartyProps>,
+  props: Partial<FateFederationProps> = {},
+  fleet = emptyFleet(),
+) {
   const federation = new FateFederation(fleet, 'fate', { ...SHARED, exchange: { cluster: 'hub' }, ...props });
   for (const [name, party] of Object.entries(parties)) federation.addParty(name, party);
   return fleet;

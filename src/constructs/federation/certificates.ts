@@ -44,7 +44,11 @@ export function readyMadeCertificate(name: string, { certificate, key, ca }: Rea
 }
 
 export function issuedGate(name: string): Gate {
-  return { ...CERTIFICATE, name, expression: "object.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')" };
+  return {
+    ...CERTIFICATE,
+    name,
+    expression: "object.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')",
+  };
 }
 
 /** No chart reads cert-manager's file names. */

@@ -113,7 +113,7 @@ class FateExchange extends Participant<FateExchangeProps> {
   protected installation({ serviceType: type = 'LoadBalancer' }: FateExchangeProps): Installation {
     const { domain } = this.federation;
     // Optional, since the parties come after the exchange: its routes grow as they are observed.
-    const routes = this.parties.filter((party) => !party.isBeingDeleted).map((party) => party.route().optional());
+    const routes = this.parties.filter(({ leaving }) => leaving !== 'delete').map((party) => party.route().optional());
     const valuesFor = (known: readonly Route[], { warn }: Pick<BuildContext, 'warn'>): Values => {
       for (const { id, pulsar } of known.filter((route) => !isTunnelled(route.pulsar.port))) {
         const message = `the exchange does not tunnel to port ${pulsar.port}, where party ${id} has Pulsar`;
@@ -131,7 +131,10 @@ class FateExchange extends Participant<FateExchangeProps> {
       chart: fateChart('fate-exchange'),
       values: Fact.all(routes).map((all) => (context) => {
         const known = all.flatMap((route) => route ?? []);
-        return valuesFor(known.toSorted((a, b) => a.id - b.id), context);
+        return valuesFor(
+          known.toSorted((a, b) => a.id - b.id),
+          context,
+        );
       }),
       certificates: [
         {
@@ -199,7 +202,11 @@ class FateParty extends Participant<FatePartyProps> {
     ]).map(([nginx, pulsar]) => ({ id: this.id, nginx, pulsar }));
   }
 
-  protected installation({ id, serviceType: type = 'LoadBalancer', passwords }: FatePartyProps): Installation | undefined {
+  protected installation({
+    id,
+    serviceType: type = 'LoadBalancer',
+    passwords,
+  }: FatePartyProps): Installation | undefined {
     if (!this.exchange.isValid) return undefined;
     const { domain } = this.federation;
     const hosts = Object.entries(INGRESSES).map(([ingress, part]) => [

@@ -44,7 +44,10 @@ export interface OpenFlFederationProps extends FederationProps {
 }
 
 const ipAddress = shared.address
-  .refine(({ host }) => isIP(host) > 0, { path: ['host'], error: "give an IP address: it goes into envoys' hostAliases" })
+  .refine(({ host }) => isIP(host) > 0, {
+    path: ['host'],
+    error: "give an IP address: it goes into envoys' hostAliases",
+  })
   .optional();
 const shape = z.array(z.int().min(1)).min(1).optional();
 

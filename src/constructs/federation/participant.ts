@@ -70,11 +70,11 @@ export abstract class Participant<Props extends ParticipantProps> extends Compon
     return this.props !== undefined;
   }
 
-  /** Call it from `expand`. */
-  get isBeingDeleted(): boolean {
+  /** Its own retirement, or its cluster's. Read it in `expand`. */
+  get leaving(): 'delete' | 'orphan' | undefined {
     const [cluster] = this.cluster === undefined ? [] : this.clusters([this.cluster], { optional: true });
     const stated = [this.props?.retire, cluster?.retire];
-    return stated.includes('delete') && !stated.includes('orphan');
+    return stated.includes('orphan') ? 'orphan' : stated.find(Boolean);
   }
 
   /** Where others reach one of its Services. */
@@ -97,7 +97,7 @@ export abstract class Participant<Props extends ParticipantProps> extends Compon
     const installation = props && cluster !== undefined && this.installation(props);
     if (!installation || !this.claimNamespace(cluster)) return;
     const { issuer = federation.issuer, registry = federation.registry, chartUrl = federation.chartUrl } = props;
-    const site: Site = { ...props, name, unit, cluster, namespace, issuer, registry, chartUrl };
+    const site: Site = { ...props, name, unit, cluster, namespace, issuer, registry, chartUrl, retire: this.leaving };
     const certificates = installation.certificates.map((wanted) => ({
       ...wanted,
       commonName: this.commonName(wanted.secretName) ?? wanted.commonName,
@@ -113,7 +113,10 @@ export abstract class Participant<Props extends ParticipantProps> extends Compon
     tenants.set(this.node.root, taken);
     const key = `${cluster}/${this.namespace}`;
     const other = taken.get(key);
-    if (other === undefined) return !!taken.set(key, this.title);
+    if (other === undefined) {
+      taken.set(key, this.title);
+      return true;
+    }
     const both = `${JSON.stringify(this.title)} and ${JSON.stringify(other)}`;
     const fix = "give one of them another namespace: the charts' objects have fixed names";
     this.error('federation/shared-namespace', `${both} share the namespace ${this.namespace} on ${cluster}`, fix);
@@ -145,7 +148,11 @@ export abstract class Participant<Props extends ParticipantProps> extends Compon
         const problem = localChart ? 'cannot be a reference in a local chart' : 'would be committed to Git';
         this.error('federation/password', `the ${name} password of ${who} ${problem}`, `remove it, and ${remedy}`);
       } else if (!source && !isLiteral) {
-        this.warning('federation/default-password', `${who} has the chart's ${name} password: a known one, or none`, remedy);
+        this.warning(
+          'federation/default-password',
+          `${who} has the chart's ${name} password: a known one, or none`,
+          remedy,
+        );
       }
     }
   }

@@ -111,7 +111,10 @@ export const federationShape = { ...sharedShape, domain: hostName };
 export const participantShape = {
   ...sharedShape,
   cluster: z.union([text, z.object({ name: text })], 'give a Cluster, or its name').optional(),
-  namespace: z.string().regex(new RegExp(`^${LABEL}$`), 'write a namespace such as fate-9999').optional(),
+  namespace: z
+    .string()
+    .regex(new RegExp(`^${LABEL}$`), 'write a namespace such as fate-9999')
+    .optional(),
   namespacePolicy: z.enum(['keep', 'delete', 'existing']).optional(),
   certificates: z
     .record(

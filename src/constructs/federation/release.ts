@@ -44,7 +44,12 @@ export function passwordsSecret(release: string): string {
 
 export function chartSource(name: string, { source, url, version }: Chart): KubernetesObject {
   const ref = source === 'GitRepository' ? { tag: version } : undefined;
-  return { apiVersion: 'source.toolkit.fluxcd.io/v1', kind: source, metadata: { name }, spec: { url, ref, interval: '1h' } };
+  return {
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    kind: source,
+    metadata: { name },
+    spec: { url, ref, interval: '1h' },
+  };
 }
 
 export function restartPatch({ deployment, valuesPath }: Restart, values: Values): PodPatch {

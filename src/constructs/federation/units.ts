@@ -158,14 +158,16 @@ function podPatches({ registry }: Site, { certificates, lacksPullSecret, pullSec
 }
 
 function patchLocalChart(scope: Construct, site: Site, patches: readonly PodPatch[], restart?: Restart): void {
-  const { unit, cluster } = site;
+  const { unit, cluster, retire } = site;
+  // A leaving unit that lacks its facts is not rendered.
+  const where = { clusters: [cluster], optional: retire !== undefined };
   patches.forEach(({ kind, name, template }, i) => {
     const merge = JSON.parse(JSON.stringify({ spec: { template } }));
-    new Override(scope, `${unit}-patch-${i + 1}`, { clusters: [cluster], target: { unit, kind, name }, merge });
+    new Override(scope, `${unit}-patch-${i + 1}`, { ...where, target: { unit, kind, name }, merge });
   });
   if (!restart) return;
   new Override(scope, `${unit}-restart`, {
-    clusters: [cluster],
+    ...where,
     target: { unit, kind: 'Deployment', name: restart.deployment },
     annotations: marks({ restartOn: [restart.configMap] }),
   });
