@@ -4,6 +4,7 @@ import type { ObservedFact, ObserveResult } from './apply/observe/results.js';
 
 export * from './constructs/core.js';
 export { secretResolver, type SecretSources } from './apply/secrets/resolver.js';
+export * from './constructs/federation/index.js';
 export * from './constructs/kyma/index.js';
 export * from './constructs/leaf-hub/index.js';
 export * from './constructs/liqo/index.js';
