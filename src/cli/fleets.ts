@@ -2,9 +2,11 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { setHost } from '../constructs/host.js';
+import { displayPath } from '../load/files.js';
 import { loadYamlFleet } from '../load/yaml-fleet.js';
 import { FleetError } from '../model/diagnostic.js';
 import type { FleetModel } from '../model/fleet.js';
+import { EXIT, tell } from './terminal.js';
 
 const DEFAULT_PARENT = 'fleets';
 const PROGRAMS = ['main.ts', 'main.mts', 'main.cts', 'main.js', 'main.mjs', 'main.cjs'];
@@ -52,12 +54,19 @@ async function runProgram(program: string, directory: string): Promise<FleetMode
   }
   const models: FleetModel[] = [];
   setHost({ directory, accept: (model) => models.push(model) });
+  // A program that exits, or waits for ever, must not pass for a clean run or for a finding.
+  const endedEarly = (): void => {
+    tell(`error: ${displayPath(program)}:1: the program ended the process, so nothing was done`);
+    process.exitCode = EXIT.error;
+  };
+  process.once('exit', endedEarly);
   try {
     await import(pathToFileURL(program).href);
   } finally {
+    process.off('exit', endedEarly);
     setHost(undefined);
   }
   if (models.length === 0)
-    throw new FleetError(`${program}:1: the program ends without calling fleet.synth(); add that as its last line`);
+    throw new FleetError(`${displayPath(program)}:1: the program ends without calling fleet.synth(); add that as its last line`);
   return models;
 }

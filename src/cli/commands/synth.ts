@@ -5,6 +5,7 @@ import { examples } from '../terminal.js';
 interface Flags {
   readonly out?: string;
   readonly check?: boolean;
+  readonly watch?: boolean;
   readonly holds: boolean;
   readonly allowLiteralSecrets?: boolean;
   readonly format: DiagnosticFormat;
@@ -19,6 +20,7 @@ export function define(command: Command): void {
     .argument('[dir...]', 'a fleet: its main.ts, else the YAML below it (default: each folder of fleets/)')
     .option('--out <dir>', 'where to write (default: dist)')
     .option('--check', 'write nothing; exit 1 if the output is not up to date')
+    .option('--watch', 'render again whenever a file of the project is saved')
     .option('--no-holds', 'fail if a unit is waiting for a fact')
     .option('--allow-literal-secrets', 'let Secret values into the output')
     .addOption(new Option('--format <format>', 'how to print diagnostics').choices(DIAGNOSTIC_FORMATS).default('text'))
@@ -26,7 +28,8 @@ export function define(command: Command): void {
       'after',
       examples('fleetc synth', 'fleetc synth fleets/shop --out /tmp/preview', 'fleetc synth --check --format github'),
     )
-    .action(async (folders: string[], { holds, format, ...options }: Flags) => {
+    .action(async (folders: string[], { holds, format, watch, ...options }: Flags) => {
+      if (watch) return (await import('../watch.js')).watchAndRerun(folders, options.out ?? 'dist');
       const { runSynth } = await import('../run-synth.js');
       process.exitCode = await runSynth(folders, { ...options, noHolds: !holds }, format);
     });

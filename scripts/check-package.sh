@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Installs fleetc into empty folders as a user would, and renders the starter project with `cdk8s synth`.
+# Usage: scripts/check-package.sh [FOLDER-WITH-ANOTHER-NODE]
+set -euo pipefail
+root=$(git rev-parse --show-toplevel)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+tarball="$scratch/$(cd "$root" && npm pack --silent --pack-destination "$scratch")"
+
+# cdk8s looks for a newer version of itself unless this file is fresh.
+mkdir "$scratch/home"
+printf '0.0.0' > "$scratch/home/.cdk8s-cli.version"
+
+try() {
+  local source=$1 type=$2 language=$3
+  echo "package: ${source%%:*} source, $type project, $language fleet, Node $(node --version)" | sed "s|$scratch/||"
+  cd "$(mktemp -d "$scratch/project.XXXX")"
+  echo "{ \"private\": true, \"type\": \"$type\" }" > package.json
+  npm install --silent --no-audit --no-fund --prefer-offline --save-dev "$source"
+  if [ "$language" = yaml ]; then npx --no fleetc init --yaml; else npx --no fleetc init; fi > /dev/null
+  npm install --silent --no-audit --no-fund --prefer-offline
+  HOME="$scratch/home" node_modules/.bin/cdk8s synth > /dev/null
+  grep -q 'replicas: 3' dist/demo/clusters/paris/web/manifests.yaml
+  npx --no fleetc synth --check
+  [ "$language" = yaml ] || npx --no tsc
+  node --input-type=module -e "import { Fleet } from 'fleetc'; new Fleet()"
+  node --input-type=commonjs -e "new (require('fleetc').Fleet)()"
+}
+
+try "$tarball" module typescript
+try "git+file://$root" commonjs yaml
+if [ $# -gt 0 ]; then
+  export PATH="$1:$PATH"
+  try "$tarball" commonjs typescript
+  try "git+file://$root" module yaml
+fi
