@@ -2,8 +2,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kubeconfigFor, startControlPlane, type ControlPlane } from '../../scripts/control-plane.js';
-import { observe, type ObserveOptions } from '../../src/apply/observe/observe.js';
+import { observe, type ObserveOptions } from '../../src/index.js';
 import { loadYamlFleet } from '../../src/load/yaml-fleet.js';
+import { setAt } from '../../src/model/json.js';
 import { synthesize } from '../../src/synth.js';
 import { kind, yaml } from '../support/fleet.js';
 import { describeWith, KUBE } from '../support/needs.js';
@@ -26,7 +27,14 @@ describeWith(KUBE, 'facts on three API servers', () => {
     );
   const get = (cluster: Name, what: string) => JSON.parse(plane.servers[cluster].kubectl(['get', what, '-o', 'json']));
   const setStatus = (cluster: Name, what: string, status: object) =>
-    plane.servers[cluster].kubectl(['patch', what, '--subresource=status', '--type=merge', '-p', JSON.stringify({ status })]);
+    plane.servers[cluster].kubectl([
+      'patch',
+      what,
+      '--subresource=status',
+      '--type=merge',
+      '-p',
+      JSON.stringify({ status }),
+    ]);
   const run = (root: string, args: string[], env = {}) => fleetc(root, args, { KUBECONFIG: plane.kubeconfig, ...env });
   const configMap = (name: string, data: object, annotations?: object) => ({
     apiVersion: 'v1',
@@ -46,13 +54,16 @@ describeWith(KUBE, 'facts on three API servers', () => {
     const directory = join(root, 'fleets', name);
     const dist = join(root, 'dist');
     const write = (...all: object[]) =>
-      writeFiles(directory, { 'fleet.yaml': yaml(...['hub', 'paris', 'tokyo'].map((each) => kind('Cluster', each)), ...all) });
+      writeFiles(directory, {
+        'fleet.yaml': yaml(...['hub', 'paris', 'tokyo'].map((each) => kind('Cluster', each)), ...all),
+      });
     write(...documents);
     return {
       root,
       write,
       synth: () => synthesize([loadYamlFleet(directory)], { out: dist }),
-      observe: (options?: ObserveOptions) => observe({ dist, directories: [directory], kubeconfig: plane.kubeconfig, ...options }),
+      observe: (options?: ObserveOptions) =>
+        observe({ dist, directories: [directory], kubeconfig: plane.kubeconfig, ...options }),
       lock: (cluster: Name) => readFileSync(join(directory, `fleet.lock/${cluster}.yaml`), 'utf8'),
       hasLock: () => existsSync(join(directory, 'fleet.lock')),
     };
@@ -65,7 +76,7 @@ describeWith(KUBE, 'facts on three API servers', () => {
   describe('a fleet whose units need each other’s addresses', () => {
     let root: string;
     const program = `
-      import { Cluster, Fact, Fleet, Unit, marks } from 'fleetc';
+      import { Cluster, Fact, Fleet, Unit } from 'fleetc';
       const fleet = new Fleet();
       const [hub, ...parties] = ['hub', 'paris', 'tokyo'].map((name) => new Cluster(fleet, name));
       const address = (cluster: { name: string }) => Fact.serviceAddress(cluster, { namespace: 'default', name: 'gate', port: 'http' });
@@ -94,7 +105,6 @@ describeWith(KUBE, 'facts on three API servers', () => {
       );
       setStatus('hub', 'service/gate', { loadBalancer: { ingress: [{ ip: '2001:db8::1' }] } });
       const { status, stdout, stderr } = await started.done;
-      console.log(stderr);
       expect([status, stdout], stderr).toEqual([0, 'mesh converged in 3 rounds\n']);
       expect(get('paris', 'configmap/upstream').data.url).toBe('http://[2001:db8::1]:9300');
       expect(get('hub', 'configmap/routes').data).toEqual({
@@ -108,7 +118,10 @@ describeWith(KUBE, 'facts on three API servers', () => {
       const before = readFiles(root);
       setStatus('hub', 'service/gate', { loadBalancer: { ingress: [{ hostname: 'gate.example' }] } });
       const check = await run(root, ['observe', '--check']);
-      expect([check.status, check.stdout]).toEqual([1, expect.stringMatching(/changed .*2001:db8::1.* → .*gate\.example/)]);
+      expect([check.status, check.stdout]).toEqual([
+        1,
+        expect.stringMatching(/changed .*2001:db8::1.* → .*gate\.example/),
+      ]);
       expect(readFiles(root)).toEqual(before);
 
       const { status, stderr } = await run(root, ['converge', '--yes']);
@@ -119,7 +132,9 @@ describeWith(KUBE, 'facts on three API servers', () => {
         'dist/mesh/clusters/tokyo/party/manifests.yaml',
         'fleets/mesh/fleet.lock/hub.yaml',
       ]);
-      expect(stderr.match(/^ +(created|updated|deleted) .*/gm)).toEqual([expect.stringContaining('ConfigMap default/upstream')]);
+      expect(stderr.match(/^ +(created|updated|deleted) .*/gm)).toEqual([
+        expect.stringContaining('ConfigMap default/upstream'),
+      ]);
       expect(get('tokyo', 'configmap/upstream').data.url).toBe('http://gate.example:9300');
     });
 
@@ -128,10 +143,11 @@ describeWith(KUBE, 'facts on three API servers', () => {
       await plane.servers.tokyo.stop();
       try {
         const observed = await run(root, ['observe', '--prune']);
-        console.log(observed.stdout);
-        expect([observed.status, observed.stdout]).toEqual([2, expect.stringMatching(/mesh\/tokyo\n +error .*the old value stays/)]);
+        expect([observed.status, observed.stdout]).toEqual([
+          2,
+          expect.stringMatching(/mesh\/tokyo\n +error .*the old value stays/),
+        ]);
         const converged = await run(root, ['converge', '--yes']);
-        console.log(converged.stderr);
         expect([converged.status, converged.stderr]).toEqual([2, expect.stringMatching(/cannot converge\n +tokyo/)]);
         expect(readFiles(root)).toEqual(before);
         expect(Object.keys(get('hub', 'configmap/routes').data)).toEqual(['paris', 'tokyo']);
@@ -144,7 +160,10 @@ describeWith(KUBE, 'facts on three API servers', () => {
   describe('observe', () => {
     test('a value that is absent or of the wrong type keeps the old one; an empty list is a value', async () => {
       const expression = "object.data.list == 'bad' ? dyn(7) : dyn(object.data.list.split(',').filter(x, x != ''))";
-      const fleet = yamlProject('latch', ...user('latch', 'paris', { list: field('hub', 'tenants', expression, { schema: { type: 'array' } }) }));
+      const fleet = yamlProject(
+        'latch',
+        ...user('latch', 'paris', { list: field('hub', 'tenants', expression, { schema: { type: 'array' } }) }),
+      );
       fleet.synth();
       const step = async (data?: object) => {
         if (data) put('hub', configMap('tenants', data));
@@ -172,7 +191,8 @@ describeWith(KUBE, 'facts on three API servers', () => {
       fleet.write(...user('early', 'paris', needs), ...user('late', 'tokyo', needs));
       fleet.synth();
       await fleet.observe();
-      const text = (value: string) => `version: 1\npinned:\n  ConfigMap default/plan object.data.name on hub: ${value}\n`;
+      const text = (value: string) =>
+        `version: 1\npinned:\n  ConfigMap default/plan object.data.name on hub: ${value}\n`;
       expect([fleet.lock('paris'), fleet.lock('tokyo')]).toEqual([text('small'), text('large')]);
     });
 
@@ -193,6 +213,48 @@ describeWith(KUBE, 'facts on three API servers', () => {
       expect(fleet.lock('hub')).toContain('zone');
       await fleet.observe({ prune: true });
       expect(fleet.lock('hub')).toBe('version: 1\nfacts:\n  ConfigMap default/site object.data.rack: r1\n');
+    });
+
+    test('a list is read by label, in order of name, and a kind that is not installed is not an empty one', async () => {
+      for (const name of ['net-b', 'net-a'])
+        put('hub', setAt(configMap(name, {}) as never, ['metadata', 'labels'], { role: 'net' }));
+      const names = (more: object) => field('hub', '*', 'object.items.map(each, each.metadata.name)', more);
+      const needs = {
+        nets: names({ labels: { role: 'net' } }),
+        custom: names({ apiVersion: 'example.com/v1', kind: 'Net' }),
+        secrets: names({ kind: 'Secret' }),
+      };
+      const fleet = yamlProject('lists', ...user('lists', 'paris', needs));
+      fleet.synth();
+      expect((await fleet.observe({ secretFacts: ['*/*/*:*'] })).facts).toMatchObject([
+        { value: ['net-a', 'net-b'] },
+        { status: 'absent' },
+        { status: 'error' },
+      ]);
+    });
+
+    test('--from-source follows a chain of facts, and converge does so when the chain moves', async () => {
+      const root = project({
+        'fleets/chain/main.ts': `
+          import { z } from 'zod';
+          import { Cluster, Fact, Fleet, Unit } from 'fleetc';
+          const fleet = new Fleet();
+          const hub = new Cluster(fleet, 'hub');
+          const read = (name: string) => Fact.field(hub, { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'default', name, expression: 'object.data.next', type: z.string() });
+          new Unit(fleet, 'end', {
+            clusters: [hub],
+            needs: { end: read('link').andThen(read) },
+            objects: ({ facts }) => [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'end' }, data: facts }],
+          });
+          fleet.synth();`,
+      });
+      for (const [name, next] of Object.entries({ link: 'link-1', 'link-1': 'one', 'link-2': 'two' }))
+        put('hub', configMap(name, { next }));
+      expect((await run(root, ['observe', '--from-source'])).stdout).toContain('2 facts: 2 new.');
+      put('hub', configMap('link', { next: 'link-2' }));
+      const { status, stderr } = await run(root, ['converge', '--yes']);
+      expect(status, stderr).toBe(0);
+      expect(get('hub', 'configmap/end').data).toEqual({ end: 'two' });
     });
 
     test('a key of a Secret becomes a fact only with consent, and the other keys never do', async () => {
@@ -224,14 +286,29 @@ describeWith(KUBE, 'facts on three API servers', () => {
         selector: { matchLabels: { app: 'db' } },
         template: {
           metadata: { labels: { app: 'db' } },
-          spec: { hostNetwork: false, containers: [{ name: 'db', image, env: env.map((name) => ({ name, value: 'x' })), resources: { limits: { cpu } } }] },
+          spec: {
+            hostNetwork: false,
+            containers: [
+              { name: 'db', image, env: env.map((name) => ({ name, value: 'x' })), resources: { limits: { cpu } } },
+            ],
+          },
         },
       },
     });
     const rollOut = (cluster: Name) => {
       const observedGeneration = get(cluster, 'deployment/db').metadata.generation;
-      const conditions = [{ type: 'Available', status: 'True' }, { type: 'Progressing', status: 'True', reason: 'NewReplicaSetAvailable' }];
-      setStatus(cluster, 'deployment/db', { observedGeneration, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, conditions });
+      const conditions = [
+        { type: 'Available', status: 'True' },
+        { type: 'Progressing', status: 'True', reason: 'NewReplicaSetAvailable' },
+      ];
+      setStatus(cluster, 'deployment/db', {
+        observedGeneration,
+        replicas: 1,
+        updatedReplicas: 1,
+        readyReplicas: 1,
+        availableReplicas: 1,
+        conditions,
+      });
     };
     /** A tree in which `paris/app` waits for `db` on a cluster with this delivery. */
     function treeWith(cluster: Name, delivery: string, db: object) {
@@ -261,7 +338,11 @@ describeWith(KUBE, 'facts on three API servers', () => {
       deliver(deployment('db:2', ['A', 'B']));
       rollOut('paris');
       expect(await look()).toMatch(/env\[1\] is left from an earlier version/);
-      deliver(deployment('db:2', ['A']));
+      deliver(setAt(deployment('db:2', ['A']), ['spec', 'template', 'spec', 'nodeSelector'], { disk: 'ssd' }));
+      rollOut('paris');
+      expect(await look()).toMatch(/nodeSelector is left from an earlier version/);
+      // Flux sends the empty structs of Go's types.
+      deliver(setAt(deployment('db:2', ['A']), ['spec', 'strategy'], {}));
       expect(await look()).toMatch(/^Deployment default\/db: /);
       rollOut('paris');
       expect(await look(undefined, false)).toBe('new');
@@ -274,46 +355,117 @@ describeWith(KUBE, 'facts on three API servers', () => {
       const { root, look } = treeWith('hub', 'argocd', deployment('db:2', ['A']));
       hub.kubectl(['create', 'serviceaccount', 'reader']);
       hub.kubectl(['create', 'clusterrole', 'reader', '--verb=get,list', '--resource=deployments']);
-      hub.kubectl(['create', 'clusterrolebinding', 'reader', '--clusterrole=reader', '--serviceaccount=default:reader']);
+      hub.kubectl([
+        'create',
+        'clusterrolebinding',
+        'reader',
+        '--clusterrole=reader',
+        '--serviceaccount=default:reader',
+      ]);
       const kubeconfig = join(root, 'reader');
       writeFileSync(kubeconfig, kubeconfigFor([{ ...hub, token: hub.kubectl(['create', 'token', 'reader']).trim() }]));
-      put('hub', deployment('db:1', ['A']), 'argocd-controller');
-      rollOut('hub');
+      const sync = (object: object) => {
+        hub.kubectl(['apply', '--field-manager=argocd-controller', '-f', '-'], JSON.stringify(object));
+        rollOut('hub');
+      };
+      sync(deployment('db:1', ['A']));
       expect(await look(kubeconfig)).toMatch(/image is not yet as the tree has it/);
-      put('hub', deployment('db:2', ['A']), 'argocd-controller');
-      rollOut('hub');
+      sync(deployment('db:2', ['A', 'B']));
+      expect(await look(kubeconfig)).toMatch(/env\[1\] is left from an earlier version/);
+      sync(deployment('db:2', ['A']));
       expect(await look(kubeconfig)).toBe('new');
     });
 
-    test('on a direct cluster it needs this version to have been applied', async () => {
+    test('on a direct cluster it needs this version to be the one that runs', async () => {
       const [old, next] = ['db:1', 'db:2'].map((image) => treeWith('tokyo', 'direct', deployment(image, [])));
       expect((await run(old!.root, ['apply', '--yes'])).status).toBe(0);
       rollOut('tokyo');
-      expect([await old!.look(), await next!.look()]).toEqual(['new', 'Deployment default/db: is not applied yet']);
+      expect([await old!.look(), await next!.look()]).toEqual([
+        'new',
+        expect.stringContaining('image is not yet as the tree has it'),
+      ]);
+      plane.servers.tokyo.kubectl(['set', 'image', 'deployment/db', 'db=db:0']);
+      rollOut('tokyo');
+      expect(await old!.look()).toContain('image is not yet as the tree has it');
     });
   });
 
   describe('converge', () => {
     const crossed = () =>
-      yamlProject('knot', ...user('left', 'paris', { it: field('tokyo', 'right', 'object.data.it') }), ...user('right', 'tokyo', { it: field('paris', 'left', 'object.data.it') }));
+      yamlProject(
+        'knot',
+        ...user('left', 'paris', { it: field('tokyo', 'right', 'object.data.it') }),
+        ...user('right', 'tokyo', { it: field('paris', 'left', 'object.data.it') }),
+      );
 
     test('names a deadlock', async () => {
       const { status, stderr } = await run(crossed().root, ['converge', '--yes', '--stall', '1s']);
-      console.log(stderr);
-      expect([status, stderr]).toEqual([2, expect.stringContaining('error: deadlock: paris/left → tokyo/right → paris/left')]);
+      expect([status, stderr]).toEqual([
+        2,
+        expect.stringContaining('error: deadlock: paris/left → tokyo/right → paris/left'),
+      ]);
     });
 
     test('stops at the deadline, saying what it waits for', async () => {
       const { status, stderr } = await run(crossed().root, ['converge', '--yes', '--deadline', '1s']);
       expect(status).toBe(2);
-      expect(stderr).toMatch(/before the deadline\n[^]*paris\/left waits for ConfigMap default\/right object.data.it on tokyo/);
+      expect(stderr).toMatch(
+        /before the deadline\n[^]*paris\/left waits for ConfigMap default\/right object.data.it on tokyo/,
+      );
     });
 
     test('names an oscillation', async () => {
       const flipped = { ...field('hub', 'flip', "object.data.it == 'on' ? 'off' : 'on'"), optional: true };
-      const { status, stderr } = await run(yamlProject('flip', ...user('flip', 'hub', { it: flipped })).root, ['converge', '--yes']);
-      console.log(stderr);
-      expect([status, stderr]).toEqual([2, expect.stringMatching(/oscillation[^]*ConfigMap default\/flip .* on hub: "on" → "off" → "on"/)]);
+      const fleet = yamlProject(
+        'flip',
+        kind('Unit', 'flip', { clusters: ['hub'], needs: { it: flipped } }),
+        configMap('flip', { it: '{{ or .facts.it "off" }}' }, inUnit('flip')),
+      );
+      const { status, stderr } = await run(fleet.root, ['converge', '--yes']);
+      expect([status, stderr]).toEqual([
+        2,
+        expect.stringMatching(/oscillation[^]*ConfigMap default\/flip .* on hub: "on" → "off" → "on"/),
+      ]);
+    });
+
+    test('does not sit waiting for a unit that needs the next round to become ready', async () => {
+      const gate = {
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        namespace: 'default',
+        name: 'answer',
+        expression: "object.data.it == 'hello'",
+      };
+      const fleet = yamlProject(
+        'shake',
+        kind('Unit', 'offer', { clusters: ['hub'], readyWhen: [gate], timeout: '1h' }),
+        configMap('offer', { it: 'hello' }, inUnit('offer')),
+        ...user('answer', 'hub', { it: field('hub', 'offer', 'object.data.it') }),
+        kind('Unit', 'traffic', { clusters: ['hub'], after: ['offer'] }),
+        configMap('traffic', {}, inUnit('traffic')),
+      );
+      const { stdout, stderr } = await run(fleet.root, ['converge', '--yes']);
+      expect(stdout, stderr).toBe('shake converged in 2 rounds\n');
+      expect(get('hub', 'configmap/traffic').metadata.name).toBe('traffic');
+    });
+
+    test('waits a while for an optional address that is on its way, then goes without', async () => {
+      const needs = { it: { optional: true, serviceAddress: { namespace: 'default', name: 'slow' } } };
+      const metadata = { name: 'slow', annotations: inUnit('slow') };
+      const service = {
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata,
+        spec: { type: 'LoadBalancer', ports: [{ port: 80 }] },
+      };
+      const { root } = yamlProject('slow', kind('Unit', 'slow', { clusters: ['hub'], needs }), service);
+      expect((await run(root, ['converge', '--yes', '--stall', '1s'])).stdout).toBe(
+        'slow converged in 1 round, without 1 optional fact\n',
+      );
+      const started = startFleetc(root, ['converge', '--yes'], { KUBECONFIG: plane.kubeconfig });
+      await expect.poll(() => started.output.stderr, { timeout: 120_000 }).toContain('Waiting:');
+      setStatus('hub', 'service/slow', { loadBalancer: { ingress: [{ ip: '203.0.113.9' }] } });
+      expect((await started.done).stdout).toBe('slow converged in 2 rounds\n');
     });
 
     test('needs --yes where there is no terminal', async () => {
@@ -326,7 +478,8 @@ describeWith(KUBE, 'facts on three API servers', () => {
   describe('secret references', () => {
     const reference = (name: string, unit: string, spec: object) =>
       kind('SecretReference', { name, namespace: 'default', annotations: { 'fleetc.dev/unit': unit } }, spec);
-    const valueOf = (cluster: Name, name: string, key: string) => Buffer.from(get(cluster, `secret/${name}`).data[key], 'base64').toString();
+    const valueOf = (cluster: Name, name: string, key: string) =>
+      Buffer.from(get(cluster, `secret/${name}`).data[key], 'base64').toString();
 
     test('a missing value stops its cluster, and a marker reaches the Secrets and nothing else', async () => {
       const fleet = yamlProject(
@@ -334,28 +487,45 @@ describeWith(KUBE, 'facts on three API servers', () => {
         kind('Unit', 'origin', { clusters: ['hub'] }),
         kind('Unit', 'copy', { clusters: ['paris'] }),
         reference('token', 'origin', { data: { token: { key: 'api-token' } } }),
-        reference('pull', 'copy', { registry: { server: 'registry.example', username: { key: 'user' }, password: { key: 'api-token' } } }),
-        reference('copied', 'copy', { data: { token: { secret: { cluster: 'hub', namespace: 'default', name: 'token', key: 'token' } } } }),
+        reference('pull', 'copy', {
+          registry: { server: 'registry.example', username: { key: 'user' }, password: { key: 'api-token' } },
+        }),
+        reference('copied', 'copy', {
+          data: { token: { secret: { cluster: 'hub', namespace: 'default', name: 'token', key: 'token' } } },
+        }),
         configMap('beside', {}, inUnit('copy')),
       );
       const dir = project({ user: 'robot\n' });
       const env = { VAULT_API_TOKEN: MARKER };
       const flags = ['--yes', '--secrets-env', 'VAULT_', '--secrets-dir', dir];
       const refused = await run(fleet.root, ['converge', ...flags, '--cluster', 'paris'], env);
-      expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('--secrets-from hub/default/token:token')]);
-      expect(plane.servers.paris.kubectl(['get', 'configmaps,secrets,leases', '-A', '-o', 'name'])).not.toMatch(/beside|pull|vault/);
+      expect([refused.status, refused.stderr]).toEqual([
+        2,
+        expect.stringContaining('--secrets-from hub/default/token:token'),
+      ]);
+      expect(plane.servers.paris.kubectl(['get', 'configmaps,secrets,leases', '-A', '-o', 'name'])).not.toMatch(
+        /beside|pull|vault/,
+      );
 
       flags.push('--secrets-from', 'hub/default/token:*');
       const done = await run(fleet.root, ['converge', ...flags], env);
       expect(done.status, done.stderr).toBe(0);
       expect(valueOf('paris', 'copied', 'token')).toBe(MARKER);
-      expect(JSON.parse(valueOf('paris', 'pull', '.dockerconfigjson')).auths['registry.example']).toMatchObject({ username: 'robot', password: MARKER });
+      expect(JSON.parse(valueOf('paris', 'pull', '.dockerconfigjson')).auths['registry.example']).toMatchObject({
+        username: 'robot',
+        password: MARKER,
+      });
 
-      const rotated = await run(fleet.root, ['converge', ...flags, '--cluster', 'hub'], { VAULT_API_TOKEN: `${MARKER}-2` });
+      const rotated = await run(fleet.root, ['converge', ...flags, '--cluster', 'hub'], {
+        VAULT_API_TOKEN: `${MARKER}-2`,
+      });
       expect(valueOf('hub', 'token', 'token')).toBe(`${MARKER}-2`);
       fleet.write(
         kind('Unit', 'origin', { clusters: ['hub'] }),
-        reference('tls', 'origin', { type: 'kubernetes.io/dockerconfigjson', data: { '.dockerconfigjson': { key: 'api-token' } } }),
+        reference('tls', 'origin', {
+          type: 'kubernetes.io/dockerconfigjson',
+          data: { '.dockerconfigjson': { key: 'api-token' } },
+        }),
       );
       const rejected = await run(fleet.root, ['converge', ...flags, '--cluster', 'hub'], env);
       expect([rejected.status, rejected.stderr]).toEqual([2, expect.stringContaining('HTTP 422')]);
@@ -366,5 +536,6 @@ describeWith(KUBE, 'facts on three API servers', () => {
 });
 
 function expectNoMarker(...texts: string[]) {
-  for (const form of [MARKER, Buffer.from(MARKER).toString('base64').slice(0, 24)]) expect(texts.join()).not.toContain(form);
+  for (const form of [MARKER, Buffer.from(MARKER).toString('base64').slice(0, 24)])
+    expect(texts.join()).not.toContain(form);
 }

@@ -2,12 +2,12 @@ import { groupBy, remember } from '../../model/collections.js';
 import { Report } from '../../model/diagnostic.js';
 import { compareText } from '../../model/json.js';
 import { factKey, readSlot, type Lock } from '../../model/lock.js';
+import { hubOf } from '../../model/specs/delivery.js';
 import type { FactQuery } from '../../model/specs/fact.js';
 import { messageOf } from '../../model/text.js';
 import { readLock, writeLock } from '../../store/lock.js';
 import type { Tree } from '../../store/tree.js';
 import { Connections, type ConnectionOptions } from '../kube/connections.js';
-import { carrierOf } from '../readiness/unit.js';
 import { parseGrants, type Grants } from '../secrets/grants.js';
 import { selectClusters, type Selection } from '../select.js';
 import { asksOf, type Ask } from './asks.js';
@@ -122,8 +122,9 @@ async function lookUp(
 ): Promise<Map<Ask, Outcome>> {
   const outcomes = new Map<Ask, Outcome>();
   const sites = [...groupBy(asks, ({ source }) => source)].map(([cluster, here]) => {
-    const { context } = tree.cluster(carrierOf(tree, { cluster, unit: '' }).cluster);
-    return { cluster, context, here };
+    // A hub's connection serves all its clusters, so none of them releases it.
+    const { context, delivery } = tree.cluster(cluster);
+    return { cluster, context: hubOf(delivery) === undefined ? context : '', here };
   });
   await connections.each(sites, async ({ cluster, here }) => {
     const look = lookAt({ tree, cluster, connections }, grants);

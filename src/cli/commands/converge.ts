@@ -38,7 +38,11 @@ Afterwards, commit dist/ and fleet.lock/.`,
     .option('-y, --yes', 'do not ask; needed where there is no terminal')
     .option('--out <dir>', 'where to write (default: dist)')
     .option('--deadline <duration>', 'how long the whole run may take (default: 15m)', parseSeconds)
-    .option('--stall <duration>', 'how long held units may seem to wait for each other (default: 1m)', parseSeconds)
+    .option(
+      '--stall <duration>',
+      'how long to sit out a likely deadlock, or an optional address (default: 1m)',
+      parseSeconds,
+    )
     .option('--wait', 'in each round, wait until every unit is ready')
     .option('--allow-literal-secrets', 'let Secret values into the output');
   addConsentOptions(addSecretFactOption(addSecretOptions(addClusterOptions(command))))

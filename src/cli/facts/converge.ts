@@ -15,7 +15,7 @@ import { diskFiles } from '../../store/files.js';
 import { Tree } from '../../store/tree.js';
 import { synthesize, type SynthesizedFleet, type SynthOptions, type SynthResult } from '../../synth.js';
 import { observeSources } from './from-source.js';
-import { describeWait, FactHistory, findDeadlock, waitsOf, type Waits } from './stuck.js';
+import { comingAddresses, describeWait, FactHistory, findDeadlock, waitsOf, type Waits } from './stuck.js';
 
 export interface ConvergeOptions
   extends
@@ -24,7 +24,7 @@ export interface ConvergeOptions
     Pick<SynthOptions, 'out' | 'allowLiteralSecrets'> {
   /** When the whole run must end, in milliseconds since the epoch. */
   readonly deadline: number;
-  /** How long held units may seem to wait for each other, with nothing changing, before that is a deadlock. */
+  /** How long to go on, with nothing changing, for what may never come: an optional address, or the end of a likely deadlock. */
   readonly stallSeconds: number;
   readonly onStep?: (step: Step) => void;
 }
@@ -86,6 +86,7 @@ class Convergence {
   private readonly history = new FactHistory();
   private waits: Waits = new Map();
   private observed: ObserveResult | undefined;
+  private coming: string[] = [];
   private applyErrors: string[] = [];
 
   constructor(
@@ -107,6 +108,7 @@ class Convergence {
       ...this.failures(),
       ...(deadlock ? [`possible deadlock: ${deadlock.description.split('\n')[0]}`] : []),
       ...[...this.waits].flatMap(([unit, waits]) => waits.map((wait) => describeWait(unit, wait))),
+      ...this.coming,
     ];
   }
 
@@ -126,10 +128,12 @@ class Convergence {
       if (delivery === 'failed' || !observed.ok) {
         throw new FleetError(`${this.model.name} cannot converge${indented(this.failures())}`);
       }
-      if (delivery === 'done' && this.waits.size === 0) return observed;
+      const stalled = Date.now() - since >= stallSeconds * 1000;
+      this.coming = stalled ? [] : comingAddresses(round.fleet.plan, observed.facts);
+      if (delivery === 'done' && this.waits.size + this.coming.length === 0) return observed;
       const deadlock = findDeadlock(this.waits);
       if (deadlock?.certain) throw new FleetError(`deadlock: ${deadlock.description}\nRemove one of these waits.`);
-      if (deadlock && Date.now() - since >= stallSeconds * 1000) {
+      if (deadlock && stalled) {
         const fix = 'Move what the facts read into units that need no fact, or make one fact optional.';
         throw new FleetError(
           `deadlock: ${deadlock.description}\n${fix} If a controller is yet to create the objects, raise --stall.`,

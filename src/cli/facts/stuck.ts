@@ -64,6 +64,27 @@ export function waitsOf({ clusters }: Plan, observed: readonly ObservedFact[]): 
   );
 }
 
+/** Optional addresses of Services that exist. Unlike other optional facts, these are on their way. */
+export function comingAddresses({ clusters }: Plan, observed: readonly ObservedFact[]): string[] {
+  const unknown = observed.filter(
+    ({ status, previous, noObject }) => status === 'absent' && previous === undefined && !noObject,
+  );
+  const reasons = new Map(unknown.map((fact) => [observedKey(fact), fact.reason]));
+  return clusters.flatMap(({ cluster, units }) =>
+    units.flatMap(({ name, entry }) =>
+      entry.facts.flatMap((demand) => {
+        const reason =
+          demand.optional &&
+          demand.query.type === 'serviceAddress' &&
+          reasons.get(slotKey(slotOf(demand, cluster.name)));
+        return reason
+          ? describeWait(unitKey({ cluster: cluster.name, unit: name }), { what: describeDemand(demand), reason })
+          : [];
+      }),
+    ),
+  );
+}
+
 export function describeWait(unit: string, { what, reason }: Wait): string {
   return `${unit} waits for ${what}${reason ? `: ${reason}` : ''}`;
 }
