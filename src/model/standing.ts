@@ -43,6 +43,11 @@ export function withWaveTakenBack(lock: Lock, { name }: Standing, wave: WaveStan
   return withRecords(lock, name, wave.updated, (record) => ({ ...record, has: record.had, had: undefined }));
 }
 
+/** The lock with no revision at all on a wave. */
+export function withWaveCleared(lock: Lock, { name }: Standing, wave: WaveStanding): Lock {
+  return withRecords(lock, name, wave.clusters, (record) => ({ ...record, has: undefined, had: undefined }));
+}
+
 function withRecords(
   lock: Lock,
   rollout: string,

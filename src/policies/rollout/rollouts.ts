@@ -78,6 +78,8 @@ export class Rollouts {
 
   /** Call it on the units as they are built, before any override. */
   checkVersions(plan: Plan<ScheduledUnit>): void {
+    // What failed to build would read as an edit.
+    if (this.report.failed) return;
     for (const progress of this.progress) checkVersions(plan, progress, this.choosing.choices, this.report);
   }
 

@@ -1,0 +1,31 @@
+import { currentWave, type Standing, type WaveStanding } from '../model/standing.js';
+import { count, listSome, printable } from '../model/text.js';
+
+export interface FleetStanding {
+  readonly fleet: string;
+  readonly standing: Standing;
+}
+
+export function statusData({ fleet, standing }: FleetStanding): object {
+  const { name, current, waves } = standing;
+  const at = currentWave(standing);
+  return { fleet, name, revision: current.revision, wave: waves[at]?.name, complete: at === waves.length - 1, waves };
+}
+
+export function statusText({ fleet, standing }: FleetStanding): string {
+  const { name, current, waves } = standing;
+  const at = currentWave(standing);
+  const place = at === waves.length - 1 ? 'every wave has it' : `at wave ${at + 1} of ${waves.length}`;
+  const stateOf = ({ clusters, updated }: WaveStanding, i: number): string => {
+    if (i <= at) return i === at ? 'current' : 'passed';
+    return updated.length === 0 ? 'waiting' : `${updated.length} of ${clusters.length} updated`;
+  };
+  const rows = waves.map((wave, i) => [
+    wave.name,
+    stateOf(wave, i),
+    `${count(wave.clusters.length, 'cluster')}: ${listSome(wave.clusters)}`,
+  ]);
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const lines = rows.map((row) => `  ${row.map((cell, i) => cell.padEnd(width(i))).join('  ')}`.trimEnd());
+  return printable([`${name} (fleet ${fleet}), revision ${current.revision}: ${place}`, ...lines].join('\n'));
+}

@@ -1,0 +1,202 @@
+import type { WaveCheck } from '../apply/promote/check.js';
+import { FleetError, Report } from '../model/diagnostic.js';
+import type { FleetModel } from '../model/fleet.js';
+import { jsonEqual, type Json } from '../model/json.js';
+import type { Lock } from '../model/lock.js';
+import { durationSeconds } from '../model/specs/common.js';
+import { currentWave, furthestWave, withWaveCleared, withWavePromoted, withWaveTakenBack } from '../model/standing.js';
+import type { Standing, WaveStanding } from '../model/standing.js';
+import { count, printable, show, suggest } from '../model/text.js';
+import { writeLock } from '../store/lock.js';
+import { compile } from '../compile.js';
+import { compileFleet, type CompiledFleet } from '../synth.js';
+import { interruption } from './cluster-options.js';
+import { loadFleets } from './fleets.js';
+import { statusData, statusText } from './rollout-status.js';
+import { EXIT, print, tell } from './terminal.js';
+
+export interface PromoteFlags {
+  readonly wait?: number;
+  readonly soak?: number;
+  readonly maxFailures?: number | string;
+  readonly skipCheck?: boolean;
+  readonly back?: boolean;
+  readonly restart?: boolean;
+  readonly status?: boolean;
+  readonly kubeconfig?: string;
+  readonly concurrency?: number;
+  readonly requestTimeout?: number;
+  readonly format: 'text' | 'json';
+}
+
+interface Located extends CompiledFleet {
+  readonly standing: Standing;
+}
+
+interface Outcome {
+  readonly result: 'promoted' | 'complete' | 'refused' | 'taken-back' | 'restarted';
+  readonly message: string;
+  readonly standing: Standing;
+  readonly check?: WaveCheck;
+}
+
+/** No manifest is written, so what may stand in one is left to synth. */
+const OPTIONS = { allowLiteralSecrets: true };
+const NEXT_STEP = 'run `fleetc synth`, and commit the lock with dist/';
+const MOST_LISTED = 20;
+
+export async function runPromote(
+  name: string | undefined,
+  folders: readonly string[],
+  flags: PromoteFlags,
+): Promise<number> {
+  const { wait, soak, maxFailures, skipCheck, back, restart } = flags;
+  if (name === undefined && [wait, soak, maxFailures, skipCheck, back, restart].some((flag) => flag !== undefined))
+    throw new FleetError('name the rollout; `fleetc promote` alone lists them');
+  const loaded = await loadFleets(folders);
+  const models = name === undefined ? loaded : fleetsWith(name, loaded);
+  if (name === undefined || flags.status) return showStatus(models, name, flags);
+  const [model, other] = models as [FleetModel, ...FleetModel[]];
+  if (other)
+    throw new FleetError(
+      `the fleets ${model.name} and ${other.name} both have a rollout ${show(name)}; name one's folder`,
+    );
+
+  const outcome = back || restart ? retreat(model, name, flags) : await advance(model, name, flags);
+  printOutcome(model.name, outcome, flags);
+  if (outcome.result !== 'refused') return EXIT.clean;
+  return outcome.check?.failures.some(({ state }) => state === 'unknown') ? EXIT.error : EXIT.finding;
+}
+
+function fleetsWith(name: string, models: readonly FleetModel[]): FleetModel[] {
+  const found = models.filter(({ rollouts }) => rollouts.some((rollout) => rollout.name === name));
+  if (found.length > 0) return found;
+  // One that is written wrongly is not declared.
+  const faults = models.flatMap(({ diagnostics }) => diagnostics.filter(({ severity }) => severity === 'error'));
+  const known = models.flatMap(({ rollouts }) => rollouts.map((rollout) => rollout.name));
+  throw new FleetError(faults.length > 0 ? faults : `there is no rollout ${show(name)}; ${suggest(name, known)}`);
+}
+
+function showStatus(models: readonly FleetModel[], name: string | undefined, { format }: PromoteFlags): number {
+  const report = new Report();
+  const standings = models.flatMap((model) =>
+    compileFleet(model, OPTIONS, report)
+      .rollouts.filter((standing) => (name ?? standing.name) === standing.name)
+      .map((standing) => ({ fleet: model.name, standing })),
+  );
+  report.throwIfFailed();
+  if (format === 'json') print(JSON.stringify({ version: 1, rollouts: standings.map(statusData) }, undefined, 2));
+  else print(standings.map(statusText).join('\n\n') || 'There are no rollouts.');
+  return EXIT.clean;
+}
+
+/** @param retreating Accept an edit that synth refuses, since going back is the way out of that. */
+function locate(model: FleetModel, name: string, retreating = false): Located {
+  const report = new Report();
+  const compiled = compileFleet(model, OPTIONS, report);
+  const errors = report.diagnostics.filter(({ severity }) => severity === 'error');
+  // After such an edit other errors may be its consequences. The new lock is compiled in full before it is written.
+  if (!retreating || !errors.some(({ code }) => code === 'rollout/edited')) report.throwIfFailed();
+  const standing = compiled.rollouts.find((each) => each.name === name);
+  if (!standing?.waves.length) throw new FleetError(`every cluster of the rollout ${show(name)} is retiring`);
+  return { ...compiled, standing };
+}
+
+/** Writes a lock only if the fleet compiles with it: a change that fails on the next wave is not promoted. */
+function save({ model, storedLock, standing }: Located, values: Lock): Standing {
+  const report = new Report();
+  const { lock, rollouts } = compile(model, { values, locate: () => model.origin() }, OPTIONS, report);
+  report.throwIfFailed();
+  writeLock(model.directory, storedLock, lock);
+  return rollouts.find(({ name }) => name === standing.name) as Standing;
+}
+
+function retreat(model: FleetModel, name: string, { restart }: PromoteFlags): Outcome {
+  const located = locate(model, name, true);
+  const { lock, standing } = located;
+  const [first, ...later] = standing.waves as [WaveStanding, ...WaveStanding[]];
+  if (restart) {
+    const cleared = later.reduce((sofar, wave) => withWaveCleared(sofar, standing, wave), lock);
+    const message = `only wave ${first.name} has any revision now; ${NEXT_STEP}`;
+    return { result: 'restarted', message, standing: save(located, cleared) };
+  }
+  const wave = later[furthestWave(standing) - 1];
+  if (!wave)
+    throw new FleetError(
+      `only the first wave, ${first.name}, has this revision; to take it back, revert the rollout in the sources`,
+    );
+  const message = `wave ${wave.name} goes back to what it had before; ${NEXT_STEP}`;
+  return { result: 'taken-back', message, standing: save(located, withWaveTakenBack(lock, standing, wave)) };
+}
+
+async function advance(model: FleetModel, name: string, flags: PromoteFlags): Promise<Outcome> {
+  const checked = locate(model, name);
+  const { standing } = checked;
+  const at = currentWave(standing);
+  const [wave, next] = standing.waves.slice(at) as [WaveStanding, ...WaveStanding[]];
+  const check = flags.skipCheck ? undefined : await checkLive(checked, wave, flags);
+  if (check && !check.passed) {
+    const failing = `${check.failures.length} of ${count(wave.clusters.length, 'cluster')}`;
+    const message = `not promoted: in wave ${wave.name}, ${failing} failed the check for revision ${standing.current.revision} (tolerated: ${check.tolerated})`;
+    return { result: 'refused', message, standing, check };
+  }
+  const verdict = `wave ${wave.name} ${check ? 'is ready' : 'was not checked'}`;
+  if (!next) return { result: 'complete', message: `${verdict}, and is the last`, standing, check };
+
+  // A soak is long, and someone may have written the lock meanwhile.
+  const located = check ? locate(model, name) : checked;
+  if (!jsonEqual(located.standing as unknown as Json, standing as unknown as Json))
+    throw new FleetError(`the lock of ${show(name)} changed during the check; nothing was written, so run this again`);
+  const message = `${verdict}; promoted to wave ${next.name}; ${NEXT_STEP}`;
+  return {
+    result: 'promoted',
+    message,
+    check,
+    standing: save(located, withWavePromoted(located.lock, standing, next)),
+  };
+}
+
+async function checkLive({ files, standing }: Located, wave: WaveStanding, flags: PromoteFlags): Promise<WaveCheck> {
+  const { Connections } = await import('../apply/kube/connections.js');
+  const { checkWave } = await import('../apply/promote/check.js');
+  const { renderedTree } = await import('../apply/promote/rendered-tree.js');
+  const { kubeconfig, concurrency, requestTimeout: requestTimeoutSeconds } = flags;
+  const connections = await Connections.open({
+    kubeconfig,
+    concurrency,
+    requestTimeoutSeconds,
+    signal: interruption(),
+  });
+  try {
+    tell(`checking wave ${printable(wave.name)}: ${count(wave.clusters.length, 'cluster')}`);
+    return await checkWave(connections, renderedTree(files()), standing, wave, {
+      waitSeconds: flags.wait ?? 0,
+      soakSeconds: flags.soak ?? durationSeconds(standing.soak ?? '0s'),
+      maxFailures: flags.maxFailures ?? standing.maxFailures ?? 0,
+      onProgress: (message) => tell(printable(message)),
+    });
+  } finally {
+    connections.close();
+  }
+}
+
+function printOutcome(fleet: string, { result, message, standing, check }: Outcome, { format }: PromoteFlags): void {
+  const failures = check?.failures ?? [];
+  if (format === 'json') {
+    const data = {
+      version: 1,
+      result,
+      checked: check !== undefined,
+      failures,
+      rollout: statusData({ fleet, standing }),
+    };
+    return print(JSON.stringify(data, undefined, 2));
+  }
+  const lines = failures
+    .slice(0, MOST_LISTED)
+    .map(({ cluster, state, reason }) => `  ${cluster}: ${state === 'unknown' ? 'cannot be read: ' : ''}${reason}`);
+  if (failures.length > MOST_LISTED) lines.push(`  and ${failures.length - MOST_LISTED} more; --format json lists all`);
+  if (check?.passed && failures.length > 0) lines.unshift('tolerated:');
+  print(printable([`${standing.name}: ${message}`, ...lines].join('\n')));
+  if (result !== 'refused') print(`\n${statusText({ fleet, standing })}`);
+}
