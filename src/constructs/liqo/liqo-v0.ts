@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { Fact, SecretReference, type KubernetesObject, type SecretSource } from '../core.js';
 import type { Ref } from './api.js';
 import { authUrl, configuredOverrides, type AuthOverrides } from './auth-url.js';
+import type { Placement, Retirement } from './placements.js';
 import { Topology, topologyProps } from './topology.js';
-import type { Link, Member, Placement, Retirement, TopologyProps } from './topology.js';
+import type { Link, Member, TopologyProps } from './topology.js';
 import { phasesFromRequests, stateOf, V0_APIS, type V0Api } from './v0-apis.js';
 import { host, port, retirement } from './values.js';
 
@@ -92,7 +93,7 @@ export class LiqoV0 extends Topology<LiqoV0ClusterSettings, LiqoV0PeeringOptions
         ...(this.props.useNewAuth && phasesFromRequests(provider.id)),
       };
       const after = [consumer, ...(provider.cluster.retire ? [] : [provider])].map((member) => this.installed(member));
-      this.place(consumer.cluster, this.unitName('peer', provider.id), { ...placement, shows, after });
+      this.placements.add(consumer.cluster, this.unitName('peer', provider.id), { ...placement, shows, after });
     }
   }
 

@@ -4,9 +4,10 @@ import { LIQO_KINDS } from './api.js';
 import { configuration, gatewayClient, gatewayServer, handshake, namespaceFor, type LiqoMember } from './network.js';
 import { identity, namespaceOffloading, peeringState, slice, sliceName, tenant, type LiqoLink } from './offloading.js';
 import { pairsOf, type Pair } from './pairs.js';
+import type { Placement } from './placements.js';
 import { clusterSettings, offloadingProps, peeringOptions } from './settings.js';
 import type { LiqoClusterSettings, LiqoOffloadingProps, LiqoPeeringOptions } from './settings.js';
-import { leaving, Peering, Topology, topologyProps, type Placement, type TopologyProps } from './topology.js';
+import { leaving, Peering, Topology, topologyProps, type TopologyProps } from './topology.js';
 
 export type LiqoProps = TopologyProps<LiqoClusterSettings>;
 
@@ -53,7 +54,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
   /** The order is one chain, since Liqo must be unpeered in exactly its reverse. Returns the end of it. */
   private placeShared({ links: [{ consumer, provider }], tunnel, retire }: Pair): UnitRef[] {
     const put = (local: LiqoMember, role: string, peer: LiqoMember, placement: Placement, after: UnitRef[]): UnitRef =>
-      this.place(local.cluster, this.unitName(role, peer.id), { ...placement, after, retire });
+      this.placements.add(local.cluster, this.unitName(role, peer.id), { ...placement, after, retire });
     const sides = [
       [consumer, provider],
       [provider, consumer],
@@ -73,17 +74,21 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
 
   private placeDirection(link: LiqoLink, shared: UnitRef[]): void {
     const { consumer, provider, retire } = link;
-    const admitted = this.place(provider.cluster, this.unitName('tenant', consumer.id), {
+    const admitted = this.placements.add(provider.cluster, this.unitName('tenant', consumer.id), {
       ...tenant(link),
       after: shared,
       retire,
     });
-    const known = this.place(consumer.cluster, this.unitName('identity', provider.id), {
+    const known = this.placements.add(consumer.cluster, this.unitName('identity', provider.id), {
       ...identity(link),
       after: [admitted],
       retire,
     });
-    this.place(consumer.cluster, this.unitName('slice', provider.id), { ...slice(link), after: [known], retire });
+    this.placements.add(consumer.cluster, this.unitName('slice', provider.id), {
+      ...slice(link),
+      after: [known],
+      retire,
+    });
   }
 
   private placeOffloading({ namespace, props, line }: Offloading, links: readonly LiqoLink[]): void {
@@ -102,12 +107,16 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
           message,
           'peer it with one, or narrow `from`; if it is unpeering, retire this too',
         );
-      } else if (this.isPlaced(cluster, unit)) {
+      } else if (this.placements.has(cluster, unit)) {
         const message = `the cluster "${cluster.name}" already offloads the namespace "${namespace}"`;
         line.error('liqo/duplicate-offloading', message, 'offload it once, and name all its providers in `to`');
       }
       const after = providers.map(({ id }) => ({ cluster: cluster.name, unit: this.unitName('slice', id) }));
-      this.place(cluster, unit, { ...namespaceOffloading(namespace, props, chosen && providers), after, retire });
+      this.placements.add(cluster, unit, {
+        ...namespaceOffloading(namespace, props, chosen && providers),
+        after,
+        retire,
+      });
     }
   }
 }

@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { Fact, marks, SecretReference, type Gate, type KubernetesObject, type SecretSource } from '../core.js';
 import { objectAbout, refAbout, REMOTE_ID, tenantNamespace, type Peer } from './api.js';
 import type { GatewaySettings, LiqoClusterSettings } from './settings.js';
-import type { Member, Placement } from './topology.js';
+import type { Placement } from './placements.js';
+import type { Member } from './topology.js';
 import { cidr, port, wireGuardKey } from './values.js';
 
 export type LiqoMember = Member<LiqoClusterSettings>;
@@ -38,7 +39,7 @@ export function namespaceFor(peer: Peer): Placement {
   const labels = { 'liqo.io/tenant-namespace': 'true', ...Object.fromEntries(security) };
   const ref = { apiVersion: 'v1', kind: 'Namespace', name: tenantNamespace(peer) };
   // It holds the peering and nothing else, so it goes with it.
-  return { objects: Fact.known([objectAbout(peer, ref, { labels, annotations: marks({ prune: 'allow' }) })]) };
+  return { objects: [objectAbout(peer, ref, { labels, annotations: marks({ prune: 'allow' }) })] };
 }
 
 /** The peer's networks, and this side's keys. Overlaps are Liqo's to remap. */
@@ -69,7 +70,7 @@ export function gatewayServer({ server, client, gateway, mtu, namespace }: Tunne
   };
   return {
     readyWhen: [{ ...ref, expression: `${HAS_ENDPOINT} && object.status.endpoint.port > 0` }],
-    objects: Fact.known([objectAbout(client, ref, { spec })]),
+    objects: [objectAbout(client, ref, { spec })],
   };
 }
 

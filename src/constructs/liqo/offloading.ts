@@ -1,9 +1,10 @@
 // The objects of one direction: the provider admits the consumer, which then asks for resources and uses them.
-import { Fact, SecretReference, type Gate, type Readout } from '../core.js';
+import { SecretReference, type Gate, type Readout } from '../core.js';
 import { conditionStatus, foreignCluster, hasCondition, objectAbout, refAbout, refIn } from './api.js';
 import { REMOTE_ID, tenantNamespace, type Peer } from './api.js';
 import type { LiqoClusterSettings, LiqoOffloadingProps, LiqoPeeringOptions } from './settings.js';
-import type { Link, Placement } from './topology.js';
+import type { Placement } from './placements.js';
+import type { Link } from './topology.js';
 
 export type LiqoLink = Link<LiqoClusterSettings, LiqoPeeringOptions>;
 
@@ -19,7 +20,7 @@ export function tenant({ consumer, options }: LiqoLink): Placement {
   const binding = { ...ref, apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', name: `liqo-binding-${role}` };
   return {
     readyWhen: [{ ...ref, expression: 'object.status.tenantNamespace != ""' }],
-    objects: Fact.known([
+    objects: [
       objectAbout(consumer, binding, {
         roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
         subjects: [{ apiGroup: RBAC, kind: 'User', name: options.user ?? consumer.id }],
@@ -28,7 +29,7 @@ export function tenant({ consumer, options }: LiqoLink): Placement {
       objectAbout(consumer, ref, {
         spec: { clusterID: consumer.id, authzPolicy: 'TolerateNoHandshake', tenantCondition },
       }),
-    ]),
+    ],
   };
 }
 
@@ -49,7 +50,7 @@ export function identity({ consumer, provider, options }: LiqoLink): Placement {
     failure: hasCondition(CONDITIONS, 'APIServerStatus', 'Error'),
   };
   // A Secret alone does not make Liqo create the ForeignCluster.
-  return { readyWhen: options.network === false ? [] : [reachable], objects: Fact.known([secret]) };
+  return { readyWhen: options.network === false ? [] : [reachable], objects: [secret] };
 }
 
 export function sliceName({ provider, options }: LiqoLink): string {
@@ -71,7 +72,7 @@ export function slice(link: LiqoLink): Placement {
     annotations: { 'liqo.io/create-virtual-node': 'true' },
     spec: { class: 'default', providerClusterID: provider.id, resources: options.resources },
   });
-  return { readyWhen: [accepted, { ...foreignCluster(provider), expression: node }], objects: Fact.known([object]) };
+  return { readyWhen: [accepted, { ...foreignCluster(provider), expression: node }], objects: [object] };
 }
 
 /** A peering as one side sees it: `outgoing` is its virtual node for the peer, `incoming` the peer's Tenant. */
@@ -116,6 +117,6 @@ export function namespaceOffloading(
       },
     ],
     shows: { phase: { ...ref, expression: phase } },
-    objects: Fact.known([{ apiVersion, kind, metadata, spec }]),
+    objects: [{ apiVersion, kind, metadata, spec }],
   };
 }

@@ -3,7 +3,8 @@ import type { ClusterRef } from '../core.js';
 import { declaredEndpoint, type LiqoMember, type Tunnel } from './network.js';
 import type { LiqoLink } from './offloading.js';
 import { gatewaySettings } from './settings.js';
-import { leaving, type Retirement } from './topology.js';
+import type { Retirement } from './placements.js';
+import { leaving } from './topology.js';
 
 /** Two clusters, and what their one or two directions share. */
 export interface Pair {

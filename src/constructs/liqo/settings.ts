@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SecretReference, type ClusterRef, type Clusters, type ClusterView, type SecretSource } from '../core.js';
 import { canonicalQuantity } from './quantity.js';
-import type { Retirement } from './topology.js';
+import type { Retirement } from './placements.js';
 import { cidr, dnsLabel, host, port, retirement, wireGuardKey } from './values.js';
 
 /** What is known of one cluster. Whatever is left out, but for the ID, is observed. */

@@ -1,10 +1,9 @@
 import type { Construct } from 'constructs';
 import { z } from 'zod';
 import { Component, Unit } from '../core.js';
-import type { ClusterRef, Clusters, ClusterView, Fact, KubernetesObject, PerCluster, UnitProps } from '../core.js';
+import type { ClusterRef, Clusters, ClusterView, PerCluster, UnitProps, UnitRef } from '../core.js';
+import { Placements, type Retirement } from './placements.js';
 import { dnsLabel } from './values.js';
-
-export type Retirement = 'delete' | 'orphan';
 
 export interface TopologyProps<Settings> {
   /**
@@ -42,15 +41,6 @@ export interface Link<Settings, Options> {
   /** Stated, or that of either cluster. */
   readonly retire?: Retirement;
   readonly line: Peering;
-}
-
-/** One unit on one cluster. */
-export interface Placement {
-  readonly after?: readonly (string | { readonly cluster: string; readonly unit: string })[];
-  readonly readyWhen?: Extract<UnitProps['readyWhen'], readonly unknown[]>;
-  readonly shows?: Exclude<UnitProps['shows'], (cluster: ClusterView) => unknown>;
-  readonly retire?: Retirement;
-  readonly objects: Fact<readonly KubernetesObject[]>;
 }
 
 /** One call of the user's, so that what is wrong with it is reported at its line. */
@@ -97,7 +87,7 @@ export abstract class Topology<
   private readonly stated: { line: Peering; options: unknown; directions: () => Direction[] }[] = [];
   private readonly members = new Map<string, Member<Settings> | undefined>();
   private readonly holders = new Map<string, string>();
-  private readonly placements = new Map<string, Map<string, Placement>>();
+  protected readonly placements = new Placements();
 
   protected constructor(
     scope: Construct,
@@ -145,23 +135,13 @@ export abstract class Topology<
   /** The ConfigMap in which a running Liqo keeps its cluster's ID. */
   protected abstract identity(): { readonly namespace: string; readonly name: string; readonly key: string };
 
-  /** Clusters that have the same peer share the unit, and mostly its build. */
+  /** Named after the peer alone, so clusters that have the same peer share the unit. */
   protected unitName(role: string, subject?: string): string {
     return [this.prefix, role, subject].filter(Boolean).join('-');
   }
 
-  protected place(cluster: ClusterView, unit: string, placement: Placement): { cluster: string; unit: string } {
-    const byCluster = this.placements.get(unit) ?? new Map<string, Placement>();
-    this.placements.set(unit, byCluster.set(cluster.name, placement));
-    return { cluster: cluster.name, unit };
-  }
-
-  protected isPlaced(cluster: ClusterView, unit: string): boolean {
-    return this.placements.get(unit)?.has(cluster.name) ?? false;
-  }
-
   /** A unit without objects that is ready once Liqo runs on the cluster under the declared ID. */
-  protected installed({ cluster }: Member<Settings>): { cluster: string; unit: string } {
+  protected installed({ cluster }: Member<Settings>): UnitRef {
     return { cluster: cluster.name, unit: this.unitName('installed') };
   }
 
@@ -180,18 +160,7 @@ export abstract class Topology<
         return [{ apiVersion: 'v1', kind: 'ConfigMap', ...configMap, ...verdicts }];
       },
     });
-    for (const [name, byCluster] of this.placements) {
-      const on = (cluster: ClusterView): Placement => byCluster.get(cluster.name) as Placement;
-      new Unit(this, name, {
-        clusters: [...byCluster.keys()],
-        after: (cluster) => on(cluster).after ?? [],
-        readyWhen: (cluster) => on(cluster).readyWhen,
-        shows: (cluster) => on(cluster).shows,
-        retire: (cluster) => on(cluster).retire,
-        needs: (cluster) => ({ objects: on(cluster).objects }),
-        objects: ({ facts }) => facts.objects,
-      });
-    }
+    this.placements.declareUnits(this);
   }
 
   private state(call: string, options: unknown, directions: (line: Peering) => Direction[]): void {
