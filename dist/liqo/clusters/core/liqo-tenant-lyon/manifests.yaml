@@ -1,0 +1,29 @@
+---
+# Rendered by fleetc. Edit the sources, not this file.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    liqo.io/remote-cluster-id: lyon
+  name: liqo-binding-liqo-remote-controlplane
+  namespace: liqo-tenant-lyon
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: liqo-remote-controlplane
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: User
+    name: lyon
+---
+apiVersion: authentication.liqo.io/v1beta1
+kind: Tenant
+metadata:
+  labels:
+    liqo.io/remote-cluster-id: lyon
+  name: lyon
+  namespace: liqo-tenant-lyon
+spec:
+  authzPolicy: TolerateNoHandshake
+  clusterID: lyon
+  tenantCondition: Active

@@ -1,0 +1,6 @@
+---
+# Rendered by fleetc. Edit the sources, not this file.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: reports
