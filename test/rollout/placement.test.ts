@@ -282,6 +282,16 @@ describe('replica division', () => {
     expect(codes(new History().trySynth(divided(spec)))).toEqual([code]);
   });
 
+  test('gives no share to a cluster whose target has no replicas', () => {
+    const settings = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'web', namespace: 'default' } };
+    const bindings = [
+      kind('Binding', 'settings', { clusters: 'all', objects: [{ kind: 'ConfigMap' }] }),
+      kind('Binding', 'web', { clusters: ['a', 'b'], units: ['default'] }),
+    ];
+    const sources = divided({ target: { name: 'web' } }).filter((document) => document !== everywhere);
+    expect(replicas(new History().synth([...sources, settings, ...bindings]))).toEqual({ a: 9, b: 8 });
+  });
+
   test('in a program, covers the clusters that a pick chose', () => {
     const repo = new History().program(() => {
       const app = new Fleet({ name: 'demo' });

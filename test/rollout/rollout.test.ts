@@ -203,6 +203,11 @@ describe('a new version of a unit', () => {
     expect(repo.tags).toEqual({ stage: '2', a: '1', b: '1', c: '1' });
   });
 
+  test('cannot be a unit that is delivered itself', () => {
+    const bound = kind('Binding', 'v2', { clusters: ['c'], units: ['v2'] });
+    expect(codes(new History().trySynth(fleet(version('v2', 2), bound, to('v2'))))).toEqual(['rollout/bound-version']);
+  });
+
   test('may be edited in place only while the first wave alone has it', () => {
     const repo = new History().synth(fleet(version('v2', 2), to('v2'))).synth(fleet(version('v2', 3), to('v2')));
     repo.promote();

@@ -3,12 +3,14 @@ import { groupBy } from '../../model/collections.js';
 import { within, type Report } from '../../model/diagnostic.js';
 import type { ClusterModel, Declared } from '../../model/fleet.js';
 import { own } from '../../model/json.js';
+import type { Manifest } from '../../model/manifest.js';
 import type { Plan } from '../../model/plan.js';
 import { weight as weightSchema, type DivisionSpec } from '../../model/specs/division.js';
 import type { OverrideSpec } from '../../model/specs/override.js';
 import { show } from '../../model/text.js';
 import { uniqueByName } from '../inventory.js';
 import { applyOverrides } from '../overrides/apply.js';
+import { applyPatch } from '../overrides/patch.js';
 import { apportion } from './apportion.js';
 import { targetRemedy, unitsWithTarget } from './targets.js';
 
@@ -32,11 +34,13 @@ function sharesOf(
   report: Report,
 ): Declared<OverrideSpec>[] {
   const { name, what, origin, spec } = division;
-  const holders = unitsWithTarget(plan, [{ target: spec.target }]);
+  const scales = (manifest: Manifest): boolean =>
+    applyPatch(manifest, { replicas: 0 }, plan.kinds.find(manifest)).used.length > 0;
+  const holders = unitsWithTarget(plan, [{ target: spec.target, test: scales }]);
   const selected = chooser.require(spec.clusters ?? 'all', division, report);
   const having = selected.filter((cluster) => holders.has(cluster));
   if (having.length === 0 && selected.length > 0) {
-    const message = `${what}: ${show(spec.target)} matches no object on its clusters`;
+    const message = `${what}: ${show(spec.target)} matches no object with replicas on its clusters`;
     report.error('division/no-match', origin(['target']), message, targetRemedy(plan, spec.target));
   }
   const sharing = having.filter((cluster) => holders.get(cluster)?.some(({ entry }) => !entry.retire));

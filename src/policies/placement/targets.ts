@@ -33,5 +33,5 @@ export function targetRemedy({ clusters }: Plan, target: ObjectSelector): string
     units.flatMap(({ name, objects: own }) => own.map(({ manifest }) => ({ manifest, unit: name }))),
   );
   const exists = objects.some(({ manifest, unit }) => !failedField(target, manifest, unit));
-  return exists ? 'choose clusters that have the target' : objectRemedy(target, objects);
+  return exists ? 'choose a workload, and clusters that have it' : objectRemedy(target, objects);
 }

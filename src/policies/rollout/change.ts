@@ -4,7 +4,7 @@ import type { Change, Received, RolloutSpec } from '../../model/specs/rollout.js
 import { sha256 } from '../../model/text.js';
 
 const SECRET_VALUE =
-  /(?<!existing)(password|passwd|passphrase|token|secret|(api|access|secret|private)[-_]?key)":"[^"]/i;
+  /(?<!existing)(password|passwd|passphrase|token|secret|(api|access|secret|private)[-_]?key)"(,"value")?:"[^"]/i;
 const SECRET_FIELD = /["/](data|stringData)["/]/;
 
 export function digest(value: unknown): string {

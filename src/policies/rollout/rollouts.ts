@@ -1,9 +1,10 @@
-import { groupBy } from '../../model/collections.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import { within, type Location, type Report } from '../../model/diagnostic.js';
 import type { ClusterModel, Declared } from '../../model/fleet.js';
 import { compareText } from '../../model/json.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { Plan, PlannedUnit } from '../../model/plan.js';
+import { podTemplatePath } from '../../model/pod.js';
 import type { OverrideChange, OverrideSpec } from '../../model/specs/override.js';
 import type { Change, RolloutSpec } from '../../model/specs/rollout.js';
 import type { Standing } from '../../model/standing.js';
@@ -72,7 +73,10 @@ export class Rollouts {
       };
       return this.decide(rollout, reach);
     });
-    const versions = new Set(this.versionGrants().flatMap(({ units }) => units));
+    const grants = this.versionGrants();
+    const versions = new Map(
+      this.declared.flatMap((rollout, i) => grants[i]?.units.map((version) => [version, rollout] as const) ?? []),
+    );
     return withUnitChanges(boundTo, progress, versions, this.catalog, this.report);
   }
 
@@ -134,7 +138,8 @@ function unitsFor(plan: Plan, change: Change): Holders {
 function targetOf({ target, image, expandTemplates }: OverrideChange): Target {
   const name = typeof image === 'string' ? image.replace(/[:@][^/]*$/, '') : image?.name;
   if (!image || (expandTemplates && name?.includes('{{'))) return { target };
-  return { target, test: (manifest: Manifest) => applyPatch(manifest, { image }, undefined).used.length > 0 };
+  const runsImage = memoize((manifest: Manifest) => applyPatch(manifest, { image }, undefined).used.length > 0);
+  return { target, test: (manifest) => podTemplatePath(manifest) !== undefined && runsImage(manifest) };
 }
 
 function asOverrides({ rollout: { what, origin, spec }, cohorts }: Progress): Declared<OverrideSpec>[] {

@@ -11,7 +11,7 @@ import { factsOf } from '../holds.js';
 import type { Choices } from '../placement/choices.js';
 import type { PoolObject } from '../pool.js';
 import type { ScheduledUnit } from '../schedule.js';
-import { digest } from './change.js';
+import { digest, unitOf } from './change.js';
 import type { Cohort, Progress } from './progress.js';
 
 export interface Catalog {
@@ -25,7 +25,7 @@ export type BoundTo = (cluster: ClusterModel) => readonly BoundUnit[];
 export function withUnitChanges(
   boundTo: BoundTo,
   progress: readonly Progress[],
-  versions: ReadonlySet<string>,
+  versions: ReadonlyMap<string, Progress['rollout']>,
   catalog: Catalog,
   report: Report,
 ): BoundTo {
@@ -35,7 +35,16 @@ export function withUnitChanges(
     .sort((a, b) => Number(!a.cohort.change.unit) - Number(!b.cohort.change.unit))
     .map(({ rollout, cohort }) => ({ cohort, change: memoize(changer(rollout, cohort, catalog, report)) }));
   const withoutVersions = memoize((bound: readonly BoundUnit[]) =>
-    bound.filter(({ unit }) => !versions.has(unit.name)),
+    bound.filter(({ unit, whole }) => {
+      const rollout = versions.get(unit.name);
+      // A broad selector finds both versions. Anything else is a unit in use, which must not vanish by being named here.
+      if (rollout && (whole || !bound.some((other) => other.unit.name === unitOf(rollout.spec)))) {
+        const message = `${rollout.what} has the unit ${show(unit.name)} as a version, but it is also delivered itself`;
+        const fix = 'name a unit that has no clusters and is in no binding';
+        report.error('rollout/bound-version', rollout.origin(['unit', 'version']), message, fix);
+      }
+      return !rollout;
+    }),
   );
   return (cluster) =>
     withoutVersions(
