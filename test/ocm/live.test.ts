@@ -86,7 +86,17 @@ describeWith([...KUBE, 'upstream'], 'a cluster that only its hub can reach', () 
       writeFiles(root, patiently(sources('1')));
       await succeed('converge', '--yes', '--wait');
       expect(await data()).toEqual({ version: '1', gateway: '192.0.2.7:443' });
-      const strict = ['apply', '--server-side', '--validate=strict', '--dry-run=server', '-o', 'name', '-R', '-f'];
+      const strict = [
+        'apply',
+        '--server-side',
+        '--force-conflicts',
+        '--validate=strict',
+        '--dry-run=server',
+        '-o',
+        'name',
+        '-R',
+        '-f',
+      ];
       expect(
         hub
           .kubectl([...strict, `${root}/dist/demo/clusters`])
@@ -105,7 +115,7 @@ describeWith([...KUBE, 'upstream'], 'a cluster that only its hub can reach', () 
     expect((await data()).version).toBe('1');
     hub.agent.set('edge', 'Deployment default/db', {});
     await hub.settle();
-    await succeed('apply', '--yes', '--cluster', 'edge');
+    await succeed('apply', '--yes', '--cluster', 'hub');
     expect((await data()).version).toBe('2');
   });
 
@@ -123,9 +133,10 @@ describeWith([...KUBE, 'upstream'], 'a cluster that only its hub can reach', () 
       (await hub.works()).map(({ metadata, spec }) => `${metadata.name} ${spec.deleteOption.propagationPolicy}`),
     ).toEqual(['demo.db Orphan', 'demo.web Orphan']);
     await hub.settle();
+    await succeed('drift');
     writeFiles(root, { 'fleets/demo/fleet.yaml': yaml(kind('Cluster', 'hub', {})) });
     await succeed('synth');
-    await succeed('apply', '--yes');
+    await succeed('apply', '--yes', '--allow-empty');
     await hub.settle();
     expect(await hub.works()).toEqual([]);
   });

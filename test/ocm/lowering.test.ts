@@ -4,9 +4,11 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { sizeOnHub } from '../../src/emit/ocm/size.js';
 import { Cluster, Fact, Fleet, marks, Unit, type UnitProps } from '../../src/index.js';
+import { loadYamlFleet } from '../../src/load/yaml-fleet.js';
 import { openDist } from '../../src/store/tree.js';
+import { synthesize } from '../../src/synth.js';
 import { compiled, kind, tryCompile, yaml } from '../support/fleet.js';
-import { fleetc, project } from '../support/project.js';
+import { project } from '../support/project.js';
 import { worksOf } from './agent.js';
 
 const object = (apiVersion: string, kind: string, name: string, rest = {}, annotations?: object) => ({
@@ -259,7 +261,7 @@ test('refuses a name of 189 characters and a JSONPath that is not one', () => {
   expect(tryCompile(fleetOf(feeding('web', { ip: '{.spec.clusterIP}' }))).errors[0]?.fix).toContain('JSONPath');
 });
 
-test('a work is renamed only after it has let its objects go, and the tree gives them back as declared', async () => {
+test('a work is renamed only after it has let its objects go, and the tree gives them back as declared', () => {
   const root = project({
     'fleets/demo/clusters.yaml': yaml(
       kind('Cluster', 'hub', {}),
@@ -277,15 +279,13 @@ test('a work is renamed only after it has let its objects go, and the tree gives
       join(root, 'fleets/demo/app.yaml'),
       yaml(kind('Unit', 'default', { clusters: ['edge'], ...settings }), pod),
     );
-    return fleetc(root, ['synth']);
+    synthesize([loadYamlFleet(join(root, 'fleets/demo'))], { out: join(root, 'dist') });
   };
-  expect((await synth({})).status).toBe(0);
+  synth({});
   expect(openDist(join(root, 'dist'))[0]!.workload('edge', 'default')).toEqual([pod]);
   const manifestWork = { name: 'other' };
-  expect(await synth({ manifestWork, neverPrune: true })).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('ocm/work-renamed'),
-  });
-  expect((await synth({ neverPrune: true })).status).toBe(0);
-  expect((await synth({ manifestWork, neverPrune: true })).status).toBe(0);
+  expect(() => synth({ manifestWork, neverPrune: true })).toThrow('ocm/work-renamed');
+  synth({ neverPrune: true });
+  synth({ manifestWork, neverPrune: true });
+  expect(openDist(join(root, 'dist'))[0]!.objects('hub', 'default.edge')[0]?.metadata.name).toBe('other');
 });
