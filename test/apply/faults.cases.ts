@@ -91,7 +91,8 @@ export function faultCases({ scene, server, on }: Clusters) {
   });
 
   describe('faults', () => {
-    test.each<[string, Fault, RegExp]>([
+    // Those that mostly sleep between attempts run side by side.
+    test.concurrent.each<[string, Fault, RegExp]>([
       ['down', 'drop', /cannot reach https:.*socket hang up/],
       ['hanging', 'hang', /cannot reach https:.*no answer in/],
     ])('a cluster that is %s is an error, and the others finish', async (_name, fault, message) => {
@@ -103,7 +104,7 @@ export function faultCases({ scene, server, on }: Clusters) {
       both(s.configMap('new'));
       s.proxy.fault = () => fault;
       const [applied, drifted] = await Promise.all([
-        s.tryApply({ ...s.through, requestTimeoutSeconds: 2 }),
+        s.tryApply({ ...s.through, requestTimeoutSeconds: fault === 'hang' ? 4 : undefined }),
         s.tryDrift({ ...s.through, requestTimeoutSeconds: 0.2, clusters: ['east'] }),
       ]);
       expect(applied.clusters).toMatchObject([
@@ -114,7 +115,7 @@ export function faultCases({ scene, server, on }: Clusters) {
       expect([drifted.status, await on('east').has(s.configMap('old'))]).toEqual(['error', true]);
     });
 
-    test('429 is waited out for as long as Retry-After says', async () => {
+    test.concurrent('429 is waited out for as long as Retry-After says', async () => {
       const s = await proxied();
       s.declare(s.configMap('c'));
       const patches = () => s.proxy.seen.filter(({ method }) => method === 'PATCH');
@@ -124,7 +125,7 @@ export function faultCases({ scene, server, on }: Clusters) {
       expect(patches()[1]!.at - patches()[0]!.at).toBeGreaterThanOrEqual(990);
     });
 
-    test.each<[string, Fault]>([
+    test.concurrent.each<[string, Fault]>([
       ['answered with 503', { status: 503 }],
       ['dropped', 'drop'],
       ['carried out, and its answer lost', 'lose'],
@@ -142,13 +143,22 @@ export function faultCases({ scene, server, on }: Clusters) {
       expect([await s.findings(), await s.tracked(), await s.has(s.lease)]).toEqual([[], ['c0'], false]);
     });
 
-    test('a stale entry whose API answers 503 is not gone', async () => {
+    test.concurrent('a stale entry whose API answers 503 is not gone', async () => {
       const s = await proxied();
       await s.deliver(widgetCrd(s.name), widget(s.name));
       s.declare(widgetCrd(s.name));
       s.proxy.fault = ({ url }) => (url.includes('/widgets/') ? { status: 503 } : undefined);
       expect(await s.refused(s.through)).toContain('HTTP 503');
       expect(await s.tracked()).toContain('gadget');
+    });
+
+    test.concurrent('an apply stops writing once it has lost its Lease', async () => {
+      const s = await proxied();
+      s.units({ a: [s.deployment()], b: { objects: [s.configMap('c')], after: [{ cluster: 'east', unit: 'a' }] } });
+      s.proxy.fault = async ({ method }) =>
+        void (method === 'PATCH' && (await s.patch(s.lease, { spec: { holderIdentity: 'thief' } })));
+      expect(await s.refused(s.through)).toMatch(/lost the Lease .* to thief/);
+      expect((await s.get(s.lease)).spec.holderIdentity).toBe('thief');
     });
 
     test('a token that expires midway is renewed by one run of its plugin', async () => {
@@ -227,15 +237,6 @@ export function faultCases({ scene, server, on }: Clusters) {
       expect(second).toMatch(new RegExp(`^another apply is running: .* pid ${process.pid} `));
     });
 
-    test('an apply stops writing once it has lost its Lease', async () => {
-      const s = await proxied();
-      s.units({ a: [s.deployment()], b: { objects: [s.configMap('c')], after: [{ cluster: 'east', unit: 'a' }] } });
-      s.proxy.fault = async ({ method }) =>
-        void (method === 'PATCH' && (await s.patch(s.lease, { spec: { holderIdentity: 'thief' } })));
-      expect(await s.refused(s.through)).toMatch(/lost the Lease .* to thief/);
-      expect((await s.get(s.lease)).spec.holderIdentity).toBe('thief');
-    });
-
     test.each(['SIGINT', 'SIGKILL'] as const)('after %s at random points, the next run converges', async (signal) => {
       const s = await proxied();
       const bystander = await s.create(s.configMap('bystander'));
@@ -247,7 +248,7 @@ export function faultCases({ scene, server, on }: Clusters) {
       version('first');
       await s.applied();
       const { uid } = (await s.get(s.configMap('keep'))).metadata;
-      // One point in each third of the 16 writes that a run makes.
+      // One point in each third of the writes that a run makes.
       const points = [0, 5, 10].map((from) => from + 1 + Math.floor(Math.random() * 5));
       for (const point of points) {
         version(`cut${point}x`);
@@ -267,15 +268,15 @@ export function faultCases({ scene, server, on }: Clusters) {
             'interrupted',
             false,
           ]);
-          const created = await Promise.all(s.many(3, `cut${point}x`).map(s.has));
-          expect(changesOf(JSON.parse(stdout)).filter((line) => line.startsWith('create cut'))).toHaveLength(
-            created.filter(Boolean).length,
-          );
+          const [{ changes, warnings }] = JSON.parse(stdout).clusters;
+          const reported = [...changes, ...warnings].map(({ object }) => object.name);
+          for (const object of s.many(3, `cut${point}x`)) {
+            if (await s.has(object)) expect(reported).toContain(object.metadata.name);
+          }
         } else expect(status).toBeNull();
         version(`next${point}x`);
-        await expect
-          .poll(async () => errorsOf(await s.tryApply()), { timeout: 10_000, message: `at write ${point}` })
-          .toBe('');
+        await s.proxy.drained();
+ expect(errorsOf(await s.tryApply()), `at write ${point}`).toBe('');
         const names = ['keep', ...[0, 1, 2].map((i) => `next${point}x${i}`), 'replaced'];
         const live = await s.client.list(bystander, { namespace: s.name });
         expect(

@@ -1,8 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { onTestFinished } from 'vitest';
+import { afterAll } from 'vitest';
 import type { ApiServer } from '../../scripts/control-plane.js';
 
 export interface Seen {
@@ -17,15 +18,21 @@ export interface Seen {
 /** `drop` hangs up before the server sees the request, and `lose` after it has acted on it. */
 export type Fault = 'hang' | 'drop' | 'lose' | { status: number; headers?: Record<string, string> } | undefined;
 
-/** Stands in front of a test's API server until the test ends, recording each request and failing those it is told to. */
+const closers: (() => void)[] = [];
+afterAll(() => closers.forEach((close) => close()));
+
+/** Stands in front of a test's API server, recording each request and failing those it is told to. */
 export async function startProxy(server: ApiServer) {
   const cert = readFileSync(server.certFile);
   const agent = new Agent({ keepAlive: true, ca: cert });
+  const handled: Promise<unknown>[] = [];
   const proxy = {
     url: '',
     seen: [] as Seen[],
     connections: 0,
     mostAtOnce: 0,
+    /** Resolves when the server has answered all that was sent, even by a client that has since died. */
+    drained: () => Promise.all(handled),
     fault: (_request: Seen): Fault | Promise<Fault> => undefined,
   };
   let open = 0;
@@ -47,16 +54,16 @@ export async function startProxy(server: ApiServer) {
       if (fault === 'lose') reply.resume().on('end', () => outgoing.destroy());
       else reply.pipe(outgoing.writeHead(reply.statusCode!, reply.headers));
     });
-    forwarded.on('error', () => outgoing.destroy()).end(body);
+    await once(forwarded.on('error', () => outgoing.destroy()).end(body), 'response');
   }
 
   const listener = createServer({ cert, key: readFileSync(server.keyFile) }, (incoming, outgoing) => {
-    handle(incoming, outgoing).catch(() => outgoing.destroy());
+    handled.push(handle(incoming, outgoing).catch(() => outgoing.destroy()));
   });
   listener.on('secureConnection', () => proxy.connections++);
   await new Promise<void>((resolve) => listener.listen(0, '127.0.0.1', resolve));
   proxy.url = `https://127.0.0.1:${(listener.address() as AddressInfo).port}`;
-  onTestFinished(() => {
+  closers.push(() => {
     listener.close().closeAllConnections();
     agent.destroy();
   });

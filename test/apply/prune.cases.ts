@@ -229,7 +229,7 @@ export function pruneCases({ scene, server }: Clusters) {
       expect(await s.applied()).toEqual(['create c']);
     });
 
-    test('the Role of docs/apply.md is enough for a fleet in one namespace', async () => {
+    test('the documented rights are enough for a fleet in one namespace', async () => {
       const s = await scene();
       const verbs = ['get', 'list', 'create', 'patch', 'delete'];
       const rbac = (kind: string, rest: object) => s.object('rbac.authorization.k8s.io/v1', kind, 'fleetc', rest);

@@ -1,3 +1,4 @@
+import { codeSpan } from '../../model/markdown.js';
 import { count, printable } from '../../model/text.js';
 import type { FieldLine, Item, Outline } from './outline.js';
 
@@ -26,7 +27,5 @@ function row({ path, live, desired, managers }: FieldLine): string {
 
 /** What comes from a cluster stays text: inside a code span nothing is a link, a mention or HTML. */
 function code(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  const [fence, pad] = ['`'.repeat(longest + 1), longest > 0 ? ' ' : ''];
-  return `${fence}${pad}${printable(text).replace(/\s*\n\s*/g, ' ')}${pad}${fence}`;
+  return codeSpan(printable(text).replace(/\s*\n\s*/g, ' '));
 }
