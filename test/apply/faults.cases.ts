@@ -276,7 +276,7 @@ export function faultCases({ scene, server, on }: Clusters) {
         } else expect(status).toBeNull();
         version(`next${point}x`);
         await s.proxy.drained();
- expect(errorsOf(await s.tryApply()), `at write ${point}`).toBe('');
+        expect(errorsOf(await s.tryApply()), `at write ${point}`).toBe('');
         const names = ['keep', ...[0, 1, 2].map((i) => `next${point}x${i}`), 'replaced'];
         const live = await s.client.list(bystander, { namespace: s.name });
         expect(
