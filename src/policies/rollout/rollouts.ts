@@ -138,8 +138,9 @@ function unitsFor(plan: Plan, change: Change): Holders {
 function targetOf({ target, image, expandTemplates }: OverrideChange): Target {
   const name = typeof image === 'string' ? image.replace(/[:@][^/]*$/, '') : image?.name;
   if (!image || (expandTemplates && name?.includes('{{'))) return { target };
-  const runsImage = memoize((manifest: Manifest) => applyPatch(manifest, { image }, undefined).used.length > 0);
-  return { target, test: (manifest) => podTemplatePath(manifest) !== undefined && runsImage(manifest) };
+  const runsImage = (manifest: Manifest): boolean =>
+    podTemplatePath(manifest) !== undefined && applyPatch(manifest, { image }, undefined).used.length > 0;
+  return { target, test: memoize(runsImage) };
 }
 
 function asOverrides({ rollout: { what, origin, spec }, cohorts }: Progress): Declared<OverrideSpec>[] {
