@@ -1,0 +1,7 @@
+---
+# Rendered by fleetc. Edit the sources, not this file.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: orders
+spec: {}
