@@ -67,6 +67,10 @@ function fateChart(chart: string): Chart {
   return { chart, version: 'v1.11.1', source: 'HelmRepository', url: 'https://federatedai.github.io/KubeFATE' };
 }
 
+interface WithExchange extends Federation {
+  readonly exchange: FateExchange;
+}
+
 interface Route {
   readonly id: number;
   readonly nginx: Endpoint;
@@ -76,20 +80,20 @@ interface Route {
 /** A FATE federation: one exchange, and the parties that `addParty` adds. */
 export class FateFederation extends Component {
   private readonly parties: FateParty[] = [];
-  private readonly members?: { readonly federation: Federation; readonly exchange: FateExchange };
+  private readonly federation?: WithExchange;
 
   constructor(scope: Construct, name: string, props: FateFederationProps) {
     super(scope, name);
     const parsed = this.check(federationProps, props);
     if (!parsed) return;
     const federation = { ...parsed, name };
-    this.members = { federation, exchange: new FateExchange(this, federation, props.exchange, this.parties) };
+    this.federation = { ...federation, exchange: new FateExchange(this, federation, props.exchange, this.parties) };
   }
 
   /** `name` is cleaned for Kubernetes: `Party_9999 (EU)` becomes `party-9999-eu`. */
   addParty(name: string, props: FatePartyProps): this {
-    if (!this.members) return this;
-    const party = new FateParty(this, name, this.members.federation, props, this.members.exchange);
+    if (!this.federation) return this;
+    const party = new FateParty(this, name, this.federation, partyProps, props);
     if (party.isValid && party.isUniqueAmong(this.parties)) this.parties.push(party);
     return this;
   }
@@ -171,17 +175,7 @@ const INGRESSES = { fateboard: 'fateboard', client: 'notebook', spark: 'spark', 
 /** The chart includes these unless told otherwise, and some of them clash. */
 const UNUSED_MODULES = ['rollsite', 'lbrollsite', 'clustermanager', 'nodemanager', 'rabbitmq'];
 
-class FateParty extends Participant<FatePartyProps> {
-  constructor(
-    scope: Construct,
-    name: string,
-    federation: Federation,
-    props: FatePartyProps,
-    private readonly exchange: FateExchange,
-  ) {
-    super(scope, name, federation, partyProps, props);
-  }
-
+class FateParty extends Participant<FatePartyProps, WithExchange> {
   private get id(): number {
     return this.props?.id ?? 0;
   }
@@ -207,8 +201,8 @@ class FateParty extends Participant<FatePartyProps> {
     serviceType: type = 'LoadBalancer',
     passwords,
   }: FatePartyProps): Installation | undefined {
-    if (!this.exchange.isValid) return undefined;
-    const { domain } = this.federation;
+    const { domain, exchange } = this.federation;
+    if (!exchange.isValid) return undefined;
     const hosts = Object.entries(INGRESSES).map(([ingress, part]) => [
       ingress,
       { hosts: [{ name: `${this.name}.${part}.${domain}`, path: '/' }] },
@@ -227,7 +221,7 @@ class FateParty extends Participant<FatePartyProps> {
     });
     return {
       chart: fateChart('fate'),
-      values: this.exchange.addresses().map((addresses) => () => valuesFor(addresses)),
+      values: exchange.addresses().map((addresses) => () => valuesFor(addresses)),
       certificates: [
         {
           secretName: 'pulsar-cert',
@@ -245,7 +239,7 @@ class FateParty extends Participant<FatePartyProps> {
         notebook: { path: 'modules.client.notebook_hashed_password', source: passwords?.notebook },
       },
       ingresses: Object.keys(INGRESSES),
-      after: this.exchange.release,
+      after: exchange.release,
       mayStayPending: true,
     };
   }

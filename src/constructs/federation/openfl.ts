@@ -78,6 +78,10 @@ const federationProps = z.strictObject({
   director: z.custom((value) => typeof value === 'object' && value, 'give a director: envoys dial it'),
 });
 
+interface WithDirector extends Federation {
+  readonly director: OpenFlDirector;
+}
+
 const PULL_SECRET = 'registrykeyopenfl';
 
 function openFlChart(name: string): Chart {
@@ -96,19 +100,22 @@ function certificateOf(workload: string, commonName: string): ChartCertificate {
 
 /** An OpenFL federation: one director with its notebook, and the envoys that `addEnvoy` adds. */
 export class OpenFlFederation extends Component {
-  private readonly members?: { readonly federation: Federation; readonly director: OpenFlDirector };
+  private readonly federation?: WithDirector;
 
   constructor(scope: Construct, name: string, props: OpenFlFederationProps) {
     super(scope, name);
     const parsed = this.check(federationProps, props);
     if (!parsed) return;
     const [federation, title] = [{ ...parsed, name }, props.director.name ?? 'director'];
-    this.members = { federation, director: new OpenFlDirector(this, title, federation, directorProps, props.director) };
+    this.federation = {
+      ...federation,
+      director: new OpenFlDirector(this, title, federation, directorProps, props.director),
+    };
   }
 
   /** `name` is cleaned for Kubernetes, and is then the envoy's shard name and common name. */
   addEnvoy(name: string, props: OpenFlEnvoyProps): this {
-    if (this.members) new OpenFlEnvoy(this, name, this.members.federation, props, this.members.director);
+    if (this.federation) new OpenFlEnvoy(this, name, this.federation, envoyProps, props);
     return this;
   }
 }
@@ -151,23 +158,13 @@ class OpenFlDirector extends Participant<OpenFlDirectorProps> {
   }
 }
 
-class OpenFlEnvoy extends Participant<OpenFlEnvoyProps> {
-  constructor(
-    scope: Construct,
-    name: string,
-    federation: Federation,
-    props: OpenFlEnvoyProps,
-    private readonly director: OpenFlDirector,
-  ) {
-    super(scope, name, federation, envoyProps, props);
-  }
-
+class OpenFlEnvoy extends Participant<OpenFlEnvoyProps, WithDirector> {
   protected override defaultNamespace(): string {
     return `${this.federation.name}-envoy`;
   }
 
   protected installation({ shardDescriptor: { files, ...descriptor } }: OpenFlEnvoyProps): Installation | undefined {
-    if (!this.director.isValid) return undefined;
+    if (!this.federation.director.isValid) return undefined;
     if (/^(\d[\de-]*|y|n|yes|no|on|off|true|false|null)$/.test(this.name)) {
       const message = `the chart would read the envoy's name ${JSON.stringify(this.name)} as something other than text`;
       this.error('federation/invalid-name', message, `choose another name, such as envoy-${this.name}`);
@@ -180,7 +177,7 @@ class OpenFlEnvoy extends Participant<OpenFlEnvoyProps> {
         );
       }
       const envoy = {
-        directorFqdn: this.director.fqdn,
+        directorFqdn: this.federation.director.fqdn,
         directorIp: director.host,
         directorPort: director.port,
         aggPort: aggregator.port,
@@ -190,12 +187,12 @@ class OpenFlEnvoy extends Participant<OpenFlEnvoyProps> {
     };
     return {
       chart: openFlChart('openfl-envoy'),
-      values: this.director.addresses().map((addresses) => () => valuesFor(addresses)),
+      values: this.federation.director.addresses().map((addresses) => () => valuesFor(addresses)),
       certificates: [{ ...certificateOf('envoy', this.name), fixedName: true }],
       pullSecret: PULL_SECRET,
       lacksPullSecret: 'envoy',
       objects: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'envoy-python-configs' }, data: files }],
-      after: this.director.release,
+      after: this.federation.director.release,
     };
   }
 }

@@ -18,7 +18,10 @@ export type Endpoint = Required<Address>;
 const tenants = new WeakMap<IConstruct, Map<string, string>>();
 
 /** What FATE's and OpenFL's participants have in common: a namespace, certificates and a chart. */
-export abstract class Participant<Props extends ParticipantProps> extends Component {
+export abstract class Participant<
+  Props extends ParticipantProps,
+  Of extends Federation = Federation,
+> extends Component {
   readonly name: string;
   /** Missing after an error in the props, which has been reported. */
   protected readonly props?: Props;
@@ -26,7 +29,7 @@ export abstract class Participant<Props extends ParticipantProps> extends Compon
   constructor(
     scope: Construct,
     readonly title: string,
-    protected readonly federation: Federation,
+    protected readonly federation: Of,
     schema: z.ZodType<Props>,
     props: Props,
   ) {
