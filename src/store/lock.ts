@@ -21,17 +21,23 @@ export function lockFile(fleetDirectory: string, cluster: string): string {
 /** Reads `fleet.lock/`, which people may edit by hand. A damaged file is an error, never an empty one. */
 export function readLock(fleetDirectory: string, report: Report): Lock {
   const lock = new Map<string, ClusterLock>();
+  // The clusters of one wave have the same file.
+  const parsed = new Map<string, ClusterLock>();
   const names = diskFiles(lockFolder(fleetDirectory)).list('');
   for (const name of names.filter((entry) => /^[^.].*\.yaml$/.test(entry)).sort()) {
     const cluster = name.slice(0, -'.yaml'.length);
-    const entry = readClusterLock(lockFile(fleetDirectory, cluster), report);
-    if (entry) lock.set(cluster, entry);
+    const file = lockFile(fleetDirectory, cluster);
+    const text = decodeText(readFileSync(file), file, report) ?? '';
+    const entry = parsed.get(text) ?? parseClusterLock(text, file, report);
+    if (!entry) continue;
+    parsed.set(text, entry);
+    lock.set(cluster, entry);
   }
   return lock;
 }
 
-function readClusterLock(file: string, report: Report): ClusterLock | undefined {
-  const [document, ...others] = readYaml(decodeText(readFileSync(file), file, report) ?? '', file, report);
+function parseClusterLock(text: string, file: string, report: Report): ClusterLock | undefined {
+  const [document, ...others] = readYaml(text, file, report);
   const { version, ...sections } = isObject(document?.value) ? document.value : ({} as JsonObject);
   refuseNewer(file, version, LOCK_VERSION);
   if (!document || version !== LOCK_VERSION || others.length > 0) {
