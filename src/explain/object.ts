@@ -6,9 +6,10 @@ import type { Plan, PlannedCluster } from '../model/plan.js';
 import { resourceOf, type Resource } from '../model/resource.js';
 import { listSome, show, suggest } from '../model/text.js';
 import { poolObjects } from '../policies/pool.js';
+import { historyOf } from '../policies/provenance.js';
 import { bindingVerdicts } from './bindings.js';
 import { describeHold } from './cluster.js';
-import { explainField, historyOf } from './field.js';
+import { explainField } from './field.js';
 
 interface Found {
   readonly resource: Resource;

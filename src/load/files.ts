@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Location, Report } from '../model/diagnostic.js';
+import { hasOurHeader } from '../model/header.js';
 import { messageOf } from '../model/text.js';
-import { JSON_HEADER, YAML_HEADER } from '../model/tree-format.js';
+import { TREE_FOLDERS, treePath } from '../model/tree-format.js';
 import { decodeText } from '../model/yaml/decode.js';
 import { LIMITS } from '../model/yaml/limits.js';
 import { readYaml, type YamlDocument } from '../model/yaml/read.js';
@@ -70,7 +71,14 @@ export function readYamlFile(path: string, report: Report, skipOutput = false): 
     return [];
   }
   const text = decodeText(bytes, file, report) ?? '';
-  const inOutput =
-    /[\\/](clusters|index|argocd|flux)[\\/]/.test(path) && [YAML_HEADER, JSON_HEADER].some((h) => text.startsWith(h));
-  return skipOutput && inOutput ? [] : readYaml(text, file, report);
+  return skipOutput && isOutput(path, text) ? [] : readYaml(text, file, report);
+}
+
+/** A rendered file that was copied out of its tree is input like any other, whatever its new folder is called. */
+function isOutput(path: string, text: string): boolean {
+  if (!hasOurHeader(text)) return false;
+  for (let folder = path; folder !== dirname(folder); folder = dirname(folder)) {
+    if (TREE_FOLDERS.includes(basename(folder)) && existsSync(join(dirname(folder), treePath.fleet))) return true;
+  }
+  return false;
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { Files } from '../store/files.js';
-import { hasBlobId, hasTreeId, parentOf } from '../store/git.js';
+import { parentOf, type Files } from '../store/files.js';
+import { hasBlobId, hasTreeId } from '../store/git.js';
 
 export interface Pair<T> {
   readonly base: T;

@@ -1,9 +1,9 @@
+import { DEFAULT_MAX_DELETIONS } from '../model/deletions.js';
 import { FleetError } from '../model/diagnostic.js';
 import { newApprovals } from './approvals.js';
 import { mapPair } from './changed-files.js';
 import { compareFleet } from './compare.js';
 import { DIFF_VERSION, type Danger, type Diff } from './format.js';
-import { DEFAULT_MAX_DELETIONS } from './guard.js';
 import { openSide } from './side.js';
 
 export interface DiffOptions {

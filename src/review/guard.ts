@@ -14,8 +14,6 @@ import { immutableChanges } from './immutable.js';
 import { maskSecrets } from './secrets.js';
 import type { Locate } from './where.js';
 
-export const DEFAULT_MAX_DELETIONS = 20;
-
 /** A danger on one cluster. */
 interface Finding {
   readonly code: DangerCode;

@@ -34,6 +34,10 @@ export function subfolder(files: Files, prefix: string): Files {
   };
 }
 
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
 /** Only absence is tolerated: a file that cannot be read must not pass for one that was deleted. */
 export function unlessAbsent<T>(read: () => T): T | undefined {
   try {

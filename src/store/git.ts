@@ -2,7 +2,7 @@ import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { posix, relative, resolve, sep } from 'node:path';
 import { FleetError } from '../model/diagnostic.js';
-import { subfolder, type Files } from './files.js';
+import { parentOf, subfolder, type Files } from './files.js';
 
 interface Entry {
   readonly id: string;
@@ -124,10 +124,6 @@ export function hasTreeId(name: string, text: string, id: string): boolean {
 function objectId(type: string, content: Buffer, like: string): Buffer {
   const hash = createHash(like.length === 40 ? 'sha1' : 'sha256');
   return hash.update(`${type} ${content.length}\0`).update(content).digest();
-}
-
-export function parentOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 
 /** A tree object is a row of `MODE NAME\0ID`, with the id in binary. */

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
-import { JSON_HEADER, TREE_FOLDERS, treePath, YAML_HEADER } from '../model/tree-format.js';
+import { hasOurHeader } from '../model/header.js';
+import { TREE_FOLDERS, treePath, YAML_HEADER } from '../model/tree-format.js';
 import { unlessAbsent } from './files.js';
 
 export type EntryType = 'file' | 'folder' | 'other';
@@ -23,12 +24,6 @@ export function scanTree(root: string): Map<string, EntryType> {
 }
 
 const OUR_PATHS = /^(clusters\/[^/]+\/[^/]+\/manifests\.yaml|index\/.*\.json|(argocd|flux)\/.*\.yaml)$/;
-
-export function hasOurHeader(text: string): boolean {
-  // Git may have checked the file out with CRLF.
-  const start = text.slice(0, 2 * YAML_HEADER.length).replaceAll('\r', '');
-  return start.startsWith(YAML_HEADER) || start.startsWith(JSON_HEADER);
-}
 
 /** Whether fleetc wrote this file, and so may remove it. */
 export function isOurFile(root: string, path: string): boolean {

@@ -1,7 +1,9 @@
 import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { FleetError } from '../model/diagnostic.js';
+import { hasOurHeader } from '../model/header.js';
 import { treePath, type OutputFile } from '../model/tree-format.js';
-import { hasOurHeader, isOurFile, scanTree, type EntryType } from './scan.js';
+import { parentOf } from './files.js';
+import { isOurFile, scanTree, type EntryType } from './scan.js';
 import { Writer } from './writer.js';
 
 export interface TreeChanges {
@@ -11,10 +13,6 @@ export interface TreeChanges {
   /** Files in the tree's folders that fleetc did not write. They are never touched. */
   readonly foreign: string[];
   unchanged: number;
-}
-
-function parentOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 
 /**

@@ -4,6 +4,8 @@ name: fleetc check
 
 on:
   pull_request:
+    # A pull request that is pointed at another branch is only "edited", and has another merge result.
+    types: [opened, synchronize, reopened, edited]
 
 permissions:
   contents: read

@@ -6,6 +6,8 @@ name: fleetc review
 
 on:
   pull_request_target:
+    # A pull request that is pointed at another branch is only "edited", and has another merge result.
+    types: [opened, synchronize, reopened, edited]
 
 permissions:
   contents: read

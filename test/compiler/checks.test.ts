@@ -4,6 +4,7 @@ import { Cluster, Fleet, Rule, Unit } from '../../src/index.js';
 import { setAt } from '../../src/model/json.js';
 import { readData } from '../../src/model/kinds.js';
 import { REMOVED_APIS } from '../../src/policies/checks/removed-apis.js';
+import { JSON_HEADER, YAML_HEADER } from '../../src/model/tree-format.js';
 import { compiled, kind, tryCompile, yaml, yamlFleet } from '../support/fleet.js';
 import { describeWith, KUBE } from '../support/needs.js';
 import { bindAll, cluster, configMap, crd, deployment } from '../support/objects.js';
@@ -251,4 +252,29 @@ test('a function rule runs once per object and answer to what it reads', () => {
     { message: expect.stringContaining('ConfigMap is not welcome'), clusters: ['a', 'b'] },
   ]);
   expect(runs).toBe(2);
+});
+
+test('a rule for a misspelt kind gets a warning, and one for objects yet to come does not', () => {
+  const warnings = (name) => {
+    const rule = kind('Rule', 'r', { target: { kind: name }, expression: 'false' });
+    return compiled(fleetOf(cluster('a'), bindAll('default'), deployment('web'), rule)).warnings;
+  };
+  expect(warnings('Deploymnet')).toMatchObject([{ code: 'rule/no-match', fix: 'did you mean "Deployment"?' }]);
+  expect(warnings('StatefulSet')).toEqual([]);
+  expect(warnings('HelmRelease')).toEqual([]);
+});
+
+test('output in the fleet is passed over, also with CRLF, but a file copied out of it is input', () => {
+  const rendered = (name) => `${YAML_HEADER}${yaml(configMap(name)).slice('---\n'.length)}`;
+  const files = {
+    'f.yaml': yaml(cluster('a'), bindAll('default')),
+    'clusters/copied.yaml': rendered('copied'),
+    'dist/demo/index/fleet.json': `${JSON_HEADER}}`.replaceAll('\n', '\r\n'),
+    'dist/demo/clusters/a/default/manifests.yaml': rendered('stale').replaceAll('\n', '\r\n'),
+  };
+  expect(
+    compiled(yamlFleet(files))
+      .objects('a')
+      .map(({ metadata }) => metadata.name),
+  ).toEqual(['copied']);
 });

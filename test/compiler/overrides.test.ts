@@ -135,3 +135,28 @@ test.each([
     { code: 'override/failed', message: expect.stringContaining(words) },
   ]);
 });
+
+test('a misspelt container is refused, whether the merge changes or deletes it', () => {
+  const errors = (container, more?) =>
+    tryCompile(fleetWith(override('o', { merge: inPod({ containers: [container] }), ...more }))).errors;
+  expect(errors({ name: 'mian', args: ['c'] })).toMatchObject([
+    { code: 'override/failed', fix: expect.stringContaining('did you mean "main"?') },
+  ]);
+  expect(errors({ name: 'porxy', $patch: 'delete' })).toMatchObject([
+    { code: 'override/no-match', message: expect.stringContaining('no target has what it deletes') },
+  ]);
+  expect(errors({ name: 'porxy', $patch: 'delete' }, { optional: true })).toEqual([]);
+  expect(errors({ name: 'sidecar', image: 'sidecar:1' })).toEqual([]);
+  expect(errors({ name: 'proxy', image: 'proxy' })).toEqual([]);
+});
+
+test('a schema error is reported where the field was set', () => {
+  const faulty = deployment('web', [{ name: 'main', image: 'web:1', tty: 'no' }]);
+  const merge = inPod({ containers: [{ name: 'first', image: 'first:1', stdin: 'no' }] });
+  const files = { 'f.yaml': yaml(...CLUSTERS, bindAll('default'), faulty), 'o.yaml': yaml(override('o', { merge })) };
+  const places = tryCompile(yamlFleet(files)).errors.map(({ at }) => {
+    const file = at.file.slice(-'f.yaml'.length);
+    return `${file} ${files[file].split('\n')[at.line - 1].trim()}`;
+  });
+  expect(new Set(places)).toEqual(new Set(['f.yaml tty: "no"', 'o.yaml stdin: "no"']));
+});

@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { DEFAULT_MAX_DELETIONS } from '../../model/deletions.js';
 import { FleetError } from '../../model/diagnostic.js';
 import { count, printable, show } from '../../model/text.js';
 import type { Diff } from '../../review/format.js';
@@ -30,7 +31,11 @@ export function define(command: Command): void {
     .addOption(new Option('--format <format>', 'how to write the result').choices(FORMATS).default('text'))
     .option('--full', 'in text, show every line, value and cluster name')
     .option('--guard', 'exit 1 only for a danger that is not approved')
-    .option('--max-deletions <count>', 'more deletions on one cluster are a danger (default: 20)', parseCount(0))
+    .option(
+      '--max-deletions <count>',
+      `more deletions on one cluster are a danger (default: ${DEFAULT_MAX_DELETIONS})`,
+      parseCount(0),
+    )
     .option('--dist <folder>', 'where the output is, in a revision and on disk', 'dist')
     .option('--approvals <folder>', 'where approvals are', 'approvals')
     .option('--approve <id>', 'write an approval for this danger; can be repeated', collect)

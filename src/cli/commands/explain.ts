@@ -14,7 +14,7 @@ export function define(command: Command): void {
     )
     .argument('[cluster]', 'a cluster (default: list them)')
     .argument('[object]', 'Kind/name or Kind/namespace/name')
-    .argument('[field]', 'a path such as spec.replicas')
+    .argument('[field]', 'a path such as spec.replicas or containers[web].image')
     .option('--fleet <dir>', 'the folder of the fleet (default: each folder of fleets/)')
     .option('--graph', 'draw clusters, units and edges as Mermaid')
     .addHelpText(

@@ -6,6 +6,7 @@ import type { Resource } from '../../model/resource.js';
 import { isSopsEncrypted } from '../../model/secrets.js';
 import { isSecretReference } from '../../model/specs/secret-reference.js';
 import { show, suggest } from '../../model/text.js';
+import { placeOfField } from '../provenance.js';
 import { conform, type Fault } from './conform.js';
 import { checkNames } from './names.js';
 import { removalOf } from './removed-apis.js';
@@ -24,7 +25,8 @@ export function minorOf(version: string | undefined): number | undefined {
 }
 
 /** What the server would refuse. Where we cannot be sure that it would, a finding is only a warning. */
-export function checkObject({ manifest, origin }: Resource, { minor, crd }: Server): Diagnostic[] {
+export function checkObject(resource: Resource, { minor, crd }: Server): Diagnostic[] {
+  const { manifest } = resource;
   const faults: Fault[] = [];
   const schema = schemaFor(manifest, { minor, crd }, faults);
   conform(manifest, schema ?? anyObjectSchema(), [], faults);
@@ -36,7 +38,7 @@ export function checkObject({ manifest, origin }: Resource, { minor, crd }: Serv
     const secret = (manifest.kind === 'Secret' || typeof value === 'object') && path[0] !== 'metadata';
     const shown = value === undefined || secret ? '' : `, not ${show(value)}`;
     const message = `${describeObject(manifest)}: ${formatPath(path)} ${problem}${shown}`;
-    return { severity: unsure ? 'warning' : 'error', code, at: origin(path), message, fix };
+    return { severity: unsure ? 'warning' : 'error', code, at: placeOfField(resource, path), message, fix };
   });
 }
 

@@ -6,6 +6,8 @@ import { describeObject } from '../../model/manifest.js';
 import type { Plan } from '../../model/plan.js';
 import type { Resource } from '../../model/resource.js';
 import { shareResults } from '../../model/shared-results.js';
+import { nearest, show, suggest } from '../../model/text.js';
+import { builtInTypes } from './schema.js';
 
 /** Runs one of the user's rules, once per distinct object and whatever the rule reads of the cluster. */
 export function checkRule(plan: Plan, rule: RuleModel, chooser: ClusterChooser<ClusterModel>, report: Report): void {
@@ -32,15 +34,31 @@ export function checkRule(plan: Plan, rule: RuleModel, chooser: ClusterChooser<C
       };
     }),
   );
+  let targeted = false;
   for (const { cluster, units } of plan.clusters.filter((planned) => chosen.has(planned.cluster))) {
     const exempted = exemptions.filter((each) => each.clusters.has(cluster));
     for (const { name, objects } of units.filter(({ entry }) => !entry.retire)) {
       for (const resource of objects) {
         if (target && failedField(target, resource.manifest, name)) continue;
+        targeted = true;
         if (exempted.some((each) => !each.target || !failedField(each.target, resource.manifest, name))) continue;
         const { finding } = verdictOn(resource)(cluster);
         if (finding) report.add({ ...finding, clusters: [cluster.name] });
       }
     }
   }
+  if (!targeted) warnIfMisspelt(rule, plan, report);
+}
+
+/** A rule may wait for objects that nobody has written yet, but one whose kind is misspelt would never guard anything. */
+function warnIfMisspelt({ what, origin, spec }: RuleModel, { clusters }: Plan, report: Report): void {
+  const wanted = spec.target?.kind;
+  if (wanted === undefined) return;
+  const kinds = new Set(builtInTypes().map(({ kind }) => kind));
+  for (const { objects } of clusters.flatMap(({ units }) => units)) {
+    for (const { manifest } of objects) kinds.add(manifest.kind);
+  }
+  if (kinds.has(wanted) || nearest(wanted, kinds) === undefined) return;
+  const message = `${what} checks nothing, since no object is of the kind ${show(wanted)}`;
+  report.warning('rule/no-match', origin(['target', 'kind']), message, suggest(wanted, kinds));
 }

@@ -14,6 +14,12 @@ import { uniqueByName } from '../inventory.js';
 import { PatchError } from './merge.js';
 import { applyPatch } from './patch.js';
 
+const WHY_UNUSED: Partial<Record<keyof Patch, string>> = {
+  merge: 'no target has what it deletes',
+  image: 'no container runs an image of that name',
+  replicas: 'no target has replicas',
+};
+
 /** Applies overrides by rising priority, then by name. Each sees what the earlier ones made. */
 export function applyOverrides<Unit extends PlannedUnit>(
   plan: Plan<Unit>,
@@ -119,8 +125,7 @@ class Patcher {
       return;
     }
     for (const key of unused) {
-      const reason = key === 'image' ? 'no container runs an image of that name' : 'no target has replicas';
-      const message = `${what}: ${key} ${show(spec[key])} changes nothing, since ${reason}`;
+      const message = `${what}: ${key} ${show(spec[key])} changes nothing, since ${WHY_UNUSED[key]}`;
       this.report.error(
         'override/no-match',
         origin([key]),

@@ -1,9 +1,10 @@
 import { applyOperation, JsonPatchError, type Operation } from 'fast-json-patch';
-import { getAt, isList, removeAt, setAt, type Json } from '../../model/json.js';
+import { getAt, isList, isObject, jsonEqual, removeAt, setAt, type Json, type Path } from '../../model/json.js';
 import type { KindInfo } from '../../model/kinds.js';
 import type { Manifest } from '../../model/manifest.js';
 import { podTemplatePath } from '../../model/pod.js';
 import type { ImageChange, Patch, PatchOperation } from '../../model/specs/override.js';
+import { show, suggest } from '../../model/text.js';
 import { mergeMaps, PatchError } from './merge.js';
 
 const SCALABLE = ['Deployment', 'StatefulSet', 'ReplicaSet', 'ReplicationController'];
@@ -25,7 +26,10 @@ export function applyPatch(original: Manifest, patch: Patch, kind: KindInfo | un
     if (changed) used.push(key);
     manifest = changed ?? manifest;
   };
-  step('merge', (merge) => mergeMaps(manifest, merge, kind?.shape, ['merge']) as Manifest);
+  step('merge', (merge) => {
+    const merged = mergeMaps(manifest, merge, kind?.shape, ['merge']) as Manifest;
+    return jsonEqual(merged, manifest) && deletesSomething(merge) ? undefined : merged;
+  });
   step('jsonPatch', (operations) => withJsonPatch(manifest, operations));
   step('image', (image) => withImage(manifest, image));
   step('replicas', (replicas) =>
@@ -33,7 +37,34 @@ export function applyPatch(original: Manifest, patch: Patch, kind: KindInfo | un
   );
   step('labels', (labels) => withMetadata(manifest, 'labels', labels));
   step('annotations', (annotations) => withMetadata(manifest, 'annotations', annotations));
+  if (patch.merge) refuseStrayContainers(original, manifest);
   return { manifest, used };
+}
+
+function deletesSomething(patch: Json | undefined): boolean {
+  return (
+    getAt(patch, ['$patch']) === 'delete' ||
+    ((isList(patch) || isObject(patch)) && Object.values(patch).some(deletesSomething))
+  );
+}
+
+/** A merge adds the container that it does not find, so a misspelt name would leave the real one unpatched. */
+function refuseStrayContainers(before: Manifest, after: Manifest): void {
+  for (const path of containerLists(before)) {
+    const [old, containers] = [getAt(before, path), getAt(after, path)];
+    if (old === containers || !isList(containers)) continue;
+    const nameOf = (container: Json): string => String(getAt(container, ['name']));
+    const names = isList(old) ? old.map(nameOf) : [];
+    const stray = containers.find((each) => getAt(each, ['image']) === undefined && !names.includes(nameOf(each)));
+    if (stray === undefined) continue;
+    const fix = names.length > 0 ? `${suggest(nameOf(stray), names)} (a new one needs an image)` : 'give it an image';
+    throw new PatchError(`it has no container ${show(nameOf(stray))}`, ['merge', ...path], fix);
+  }
+}
+
+function containerLists(manifest: Manifest): Path[] {
+  const template = podTemplatePath(manifest);
+  return template ? ['initContainers', 'containers'].map((field) => [...template, 'spec', field]) : [];
 }
 
 function withJsonPatch(manifest: Manifest, operations: readonly PatchOperation[]): Manifest {
@@ -82,10 +113,8 @@ function parseImage(image: string): { name: string; tag?: string; digest?: strin
 
 function withImage(manifest: Manifest, change: ImageChange): Manifest | undefined {
   const wanted: Exclude<ImageChange, string> = typeof change === 'string' ? parseImage(change) : change;
-  const template = podTemplatePath(manifest);
   let changed: Manifest | undefined;
-  for (const field of template ? ['initContainers', 'containers'] : []) {
-    const path = [...(template ?? []), 'spec', field];
+  for (const path of containerLists(manifest)) {
     const containers = getAt(manifest, path);
     for (const [i, container] of isList(containers) ? containers.entries() : []) {
       const current = parseImage(String(getAt(container, ['image'])));
