@@ -73,6 +73,15 @@ describe('with lifecycle-manager', () => {
     expect([result.unitsOn('eu-1'), result.warnings]).toEqual([[], []]);
   });
 
+  test('the gate follows enforced modules, so that Git can drop one that fails', () => {
+    const result = compiled(program({}, { enforceModules: true }));
+    expect(result.unit('kcp', 'kyma-runtime-eu-1').entry.readyWhen).toEqual([]);
+    expect(result.unit('kcp', 'kyma-ready-eu-1').entry).toMatchObject({
+      after: [{ cluster: 'eu-1', unit: 'kyma-enforced' }],
+      readyWhen: [{ name: 'eu-1', failure: 'object.status.state == "Error"' }],
+    });
+  });
+
   test('a module that Git adds to an existing runtime comes with a warning', () => {
     expect(withTenant(() => program(), 'regular', 'istio').warnings).toEqual([]);
     const result = withTenant(() => program({}, { modules: ['istio', 'keda'] }), 'regular', 'istio');
@@ -227,10 +236,10 @@ describe('the profile 2024-05', () => {
     });
   });
 
-  test('the sync label turns the sync off', () => {
-    expect(compiled(program({ ...OLD, ...ALONE }, { labels: { [`${GROUP}/sync`]: 'no' } })).unitsOn('eu-1')).toEqual(
-      [],
-    );
+  test('the sync label turns the sync off, and leaves what the runtime has', () => {
+    const result = compiled(program({ ...OLD, ...ALONE }, { labels: { [`${GROUP}/sync`]: 'no' } }));
+    expect(result.unitsOn('eu-1').map(({ entry }) => entry.retire)).toEqual(['orphan', 'orphan', 'orphan']);
+    expect(central(result)).toBeDefined();
   });
 
   test.each<[object, RegExp]>([
@@ -295,6 +304,11 @@ describe('mistakes', () => {
     expect(errors.map(formatDiagnostic)).toEqual([expect.stringMatching(message)]);
     expect(errors[0]!.at.file).toBe('test/kyma/kyma.test.ts');
     expect(formatDiagnostic(errors[0]!)).not.toContain('MARKER');
+  });
+
+  test('one kubeconfig for two runtimes', () => {
+    const { errors } = tryCompile(program({}, { kubeconfig: { key: 'admin' } }, ['eu-1', 'eu-2']));
+    expect(errors.map(({ message }) => message)).toEqual([expect.stringMatching(/"eu-2": the kubeconfig .* "eu-1"/)]);
   });
 
   test('one runtime ID twice', () => {

@@ -246,6 +246,24 @@ describe('offloading', () => {
 });
 
 describe('retiring', () => {
+  test.each([
+    ['orphan', ['core', 'lab']],
+    ['delete', ['core']],
+  ] as const)('a peering with %s leaves the namespace on %j', (retire, values) => {
+    const result = compiled(
+      program((liqo) => {
+        oneWay(liqo);
+        liqo.peer('edge', 'lab', { retire });
+        liqo.offload('shop', { from: ['edge'], to: ['core', 'lab'] });
+      }),
+    );
+    const { clusterSelector } = result.object('edge', 'NamespaceOffloading shop/offloading').spec;
+    expect(clusterSelector.nodeSelectorTerms[0].matchExpressions[0].values).toEqual(values);
+    expect(result.unit('edge', 'liqo-offload-shop').entry.after).toEqual([
+      { cluster: 'edge', unit: 'liqo-slice-core' },
+    ]);
+  });
+
   test('one direction keeps the network for the other', () => {
     const result = compiled(
       program((liqo) => (liqo.peer('edge', 'core', { retire: 'delete' }), liqo.peer('core', 'edge'))),
@@ -302,6 +320,19 @@ describe('mistakes', () => {
       {},
       /"edge" has two slices named "far", for "core" and "lab"/,
     ],
+    [
+      'one kubeconfig for two providers',
+      (liqo) => liqo.peerBothWays('edge', 'core', { kubeconfig: { key: 'admin' } }),
+      {},
+      /one kubeconfig is given for the providers "core" and "edge"/,
+    ],
+    [
+      'one key at both ends',
+      oneWay,
+      { edge: { publicKey: keyOf('core') } },
+      /"edge" and "core" have the same publicKey/,
+    ],
+    ['host bits in a CIDR', oneWay, { edge: { externalCidr: '10.71.0.0/8' } }, /"edge": externalCidr is not valid/],
     ['a direction twice', (liqo) => (oneWay(liqo), oneWay(liqo)), {}, /"edge" already peers with "core"/],
     ['an unknown cluster', (liqo) => liqo.peer('edge', 'cor'), {}, /did you mean "core"/],
     [

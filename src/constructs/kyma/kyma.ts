@@ -123,13 +123,18 @@ export class Kyma extends Component {
         const retire = wishes.includes('orphan') ? 'orphan' : wishes.find(Boolean);
         const runtime: Runtime = { ...settings, retire, cluster, namespace: props.syncNamespace ?? RUNTIME_NAMESPACE };
         const id = settings.labels?.[RUNTIME_ID];
-        const claims = [`the name "${cluster.name}"`, ...(id ? [`the runtime ID "${id}"`] : [])];
+        const claims = [
+          `the name "${cluster.name}"`,
+          ...(id ? [`the runtime ID "${id}"`] : []),
+          // Two Kymas would manage one cluster, and removing either would strip it of its modules.
+          ...(settings.kubeconfig ? [`the kubeconfig ${JSON.stringify(settings.kubeconfig)}`] : []),
+        ];
         const clash = claims.find((claim) => taken.has(claim));
         if (clash) {
           fail(
             'kyma/duplicate-runtime',
             `${clash} is already that of the runtime "${taken.get(clash)}"`,
-            'select each cluster once, and give it its own ID',
+            'select each cluster once, and give it its own ID and kubeconfig',
           );
         } else if (isOwnRuntime(runtime) && cluster.name !== controlPlane.name) {
           fail(

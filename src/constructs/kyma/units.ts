@@ -34,7 +34,7 @@ export function declareManaged(plane: ControlPlane, runtimes: readonly Runtime[]
     new Unit(scope, unitName(plane, 'runtime', runtime), {
       ...central,
       after: [catalog, ...access],
-      readyWhen: [isReady(runtime)],
+      readyWhen: runtime.enforceModules ? [] : [isReady(runtime)],
       shows: stateOf(runtime),
       needs: { tenant: tenantSelection(runtime) },
       objects: ({ facts: { tenant }, warn }) => {
@@ -60,12 +60,20 @@ export function declareManaged(plane: ControlPlane, runtimes: readonly Runtime[]
     after: (cluster) => [{ cluster: controlPlane.name, unit: unitName(plane, 'runtime', on(cluster)) }],
     readyWhen: (cluster) => [remoteExists(on(cluster))],
   });
-  new Unit(scope, `${prefix}-enforced`, {
+  const entries = new Unit(scope, `${prefix}-enforced`, {
     ...shared,
     after: [created],
     neverPrune: true,
     objects: ({ cluster }) => [enforcedModules(on(cluster))],
   });
+  // The gate comes last, or a module that fails would block the edit that drops it.
+  for (const runtime of enforced) {
+    new Unit(scope, unitName(plane, 'ready', runtime), {
+      ...{ clusters: [controlPlane], retire: runtime.retire },
+      after: [{ cluster: runtime.cluster.name, unit: entries.name }],
+      readyWhen: [isReady(runtime)],
+    });
+  }
 }
 
 /** The fleet does lifecycle-manager's sync. Nothing installs modules or writes status, so there is nothing to gate on. */
@@ -97,10 +105,10 @@ export function declareSynced(
       },
     });
   }
-  const synced = runtimes.filter(isSynced);
-  const namespace = synced[0]?.namespace;
+  const namespace = runtimes[0]?.namespace;
   if (namespace === undefined) return;
-  const { on, ...shared } = onRuntimes(synced);
+  // Turning the sync off must not prune the tenant's Kyma.
+  const { on, ...shared } = onRuntimes(runtimes.map((each) => (isSynced(each) ? each : { ...each, retire: 'orphan' })));
   // Deleting a CRD would delete the tenant's Kyma with it.
   const system = new Unit(scope, `${prefix}-system`, {
     ...shared,

@@ -44,6 +44,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
 
   protected connect(links: readonly LiqoLink[]): void {
     checkSliceNames(links);
+    checkKubeconfigs(links);
     for (const pair of pairsOf(links, this.namespace)) {
       const shared = this.placeShared(pair);
       for (const link of pair.links) this.placeDirection(link, shared);
@@ -96,10 +97,11 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
     const chosen = props.to && new Set(line.clusters(props.to).map(({ name }) => name));
     for (const cluster of line.clusters(props.from)) {
       const retire = leaving(props.retire, cluster.retire);
-      const providers = links
-        .filter((link) => link.consumer.cluster.name === cluster.name && (retire || !link.retire))
-        .map(({ provider }) => provider)
-        .filter((provider) => chosen?.has(provider.cluster.name) ?? true);
+      // An orphaned peering still runs, and Liqo deletes the namespace on a provider that leaves the selector.
+      const used = links
+        .filter((link) => link.consumer.cluster.name === cluster.name && (retire || link.retire !== 'delete'))
+        .filter(({ provider }) => chosen?.has(provider.cluster.name) ?? true);
+      const providers = used.map(({ provider }) => provider);
       if (providers.length === 0 && !retire) {
         const message = `the cluster "${cluster.name}" has no provider for the namespace "${namespace}"`;
         line.error(
@@ -111,7 +113,9 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
         const message = `the cluster "${cluster.name}" already offloads the namespace "${namespace}"`;
         line.error('liqo/duplicate-offloading', message, 'offload it once, and name all its providers in `to`');
       }
-      const after = providers.map(({ id }) => ({ cluster: cluster.name, unit: this.unitName('slice', id) }));
+      const after = used
+        .filter((link) => retire || !link.retire)
+        .map(({ provider }) => ({ cluster: cluster.name, unit: this.unitName('slice', provider.id) }));
       this.placements.add(cluster, unit, {
         ...namespaceOffloading(namespace, props, chosen && providers),
         after,
@@ -133,5 +137,23 @@ function checkSliceNames(links: readonly LiqoLink[]): void {
       const message = `the cluster "${consumer.cluster.name}" has two slices named "${sliceName(link)}", for "${other}" and "${provider.cluster.name}"`;
       line.error('liqo/duplicate-slice', message, 'give each its own sliceName, or leave it out');
     }
+  }
+}
+
+/** A kubeconfig leads to one provider. Stated for several, it would also be handed to clusters that must not have it. */
+function checkKubeconfigs(links: readonly LiqoLink[]): void {
+  const stated = links.filter(({ options, retire }) => options.kubeconfig && !retire);
+  const first = new Map<string, string>();
+  for (const { provider, options, line } of stated) {
+    const [key, { name }] = [JSON.stringify(options.kubeconfig), provider.cluster];
+    const other = first.get(key) ?? name;
+    first.set(key, other);
+    if (other === name) continue;
+    const message = `one kubeconfig is given for the providers "${other}" and "${name}"`;
+    line.error(
+      'liqo/shared-kubeconfig',
+      message,
+      'leave kubeconfig out, or call `peer` for each direction with its own',
+    );
   }
 }

@@ -43,6 +43,11 @@ function tunnelOf(links: Pair['links'], namespace: string): Tunnel | undefined {
     distinct(stated.map(({ mtu }) => mtu)),
   ];
   if (stated.length === 0) return undefined;
+  if (consumer.publicKey && consumer.publicKey === provider.publicKey) {
+    const fix = 'give each cluster its own key pair: WireGuard ignores a peer that has its own key';
+    line.error('liqo/shared-key', `${pair} have the same publicKey`, fix);
+    return undefined;
+  }
   if (stated.length < links.length || servers.length > 1 || mtus.length > 1) {
     const message = `${pair} share one tunnel, but their two peerings disagree on it`;
     line.error('liqo/network-conflict', message, 'give both the same `network`');
