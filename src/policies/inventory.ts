@@ -68,7 +68,8 @@ export function resolveClusters(model: FleetModel, fleet: Declared<FleetSpec>, r
       properties: { clusterName: name, ...labels, ...annotations, ...spec.properties, ...propertyMaps.get(name) },
     };
   });
-  if (clusters.length === 0) {
+  // Input that could not be read may well declare them, and its own error says what to do.
+  if (clusters.length === 0 && !model.diagnostics.some(({ severity }) => severity === 'error')) {
     const fix = 'declare a Cluster or a ManagedCluster; to take clusters out of service, set retire on them';
     report.error('fleet/no-clusters', model.origin(), `${fleet.what} has no clusters`, fix);
   }

@@ -242,6 +242,14 @@ test.each([
   expect(JSON.stringify(errors)).not.toContain('hunter2');
 });
 
+test.each([
+  ['name: Paris', 'input/invalid-value'],
+  ['name: [paris', 'yaml/syntax'],
+])('a cluster with %s gets its own error, and is not also called missing', (name, code) => {
+  const { errors } = tryCompile(yamlFleet({ 'f.yaml': yaml(cluster('paris')).replace('name: paris', name) }));
+  expect(errors).toMatchObject([{ code }]);
+});
+
 test('refuses a fleet with no clusters', () => {
   expect(tryCompile(fleetOf(configMap('a'))).errors).toMatchObject([{ code: 'fleet/no-clusters' }]);
 });
