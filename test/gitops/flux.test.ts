@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { objectReadiness } from '../../src/apply/readiness/status.js';
-import { toFluxCel } from '../../src/emit/flux/cel.js';
+import { fluxCanCheck, toFluxCel } from '../../src/emit/flux/cel.js';
 import { healthFields } from '../../src/emit/flux/health.js';
+import { gateReadiness } from '../../src/apply/readiness/gate.js';
 import { evaluateCel } from '../../src/model/cel.js';
 import { refOf } from '../../src/model/manifest.js';
 import { marks, Unit, type FleetProps } from '../../src/index.js';
@@ -142,6 +143,7 @@ describe('health checks', () => {
     ['the gate is closed', web, { ...up, open: false }, 'waiting'],
     ['the gate is open too early', web, { observedGeneration: 1, open: true }, 'waiting'],
     ['the failure holds', web, { ...up, open: false, error: 'x' }, 'failed'],
+    ['the gate and the failure both hold', web, { ...up, open: true, error: 'x' }, 'failed'],
     ['another of the kind is healthy', api, up, 'ready'],
     ['another of the kind is not', api, { ...up, availableReplicas: 1 }, 'waiting'],
   ])('%s', (_name, object, status, expected) => {
@@ -151,6 +153,39 @@ describe('health checks', () => {
     );
     expect([wait, healthCheckExprs.length]).toEqual([true, 1]);
     expect(verdict(healthCheckExprs[0], { ...object, status })).toBe(expected);
+  });
+
+  test.each([
+    'object.status.error != ""',
+    '!(object.status.error == "") || (object.status.n + 1) > (2) // too many (',
+    'object.status.error == ":)" || !(object.status.n < 2 && object.status.error == "")',
+    'has(object.status.deep.er) && object.status.deep["er"]',
+    'object.status.list.exists(c, c.type == "Bad" && c.reason in ["x"])',
+    '!object.status.list.all(c, c.reason != "x")',
+    'size(object.status.list.filter(c, c.type == "Bad" && c.reason == "x")) > 0',
+    'object.status.list[1].reason == "x"',
+    'object.status.list[size(object.status.list) / 2].type == "Bad"',
+    '(has(object.status.error) ? object.status.error : object.status.list[0].type) != "Good"',
+    'object.status.?error.orValue("") != ""',
+  ])('the failure %s is judged as the applier judges it', (failure) => {
+    const queue = { apiVersion: 'example.com/v1', kind: 'Queue', metadata: { name: 'q' } };
+    const gate = gateOn(queue, 'object.status.open', failure);
+    const [check] = fields([queue], [gate]).healthCheckExprs;
+    const [good, bad] = [{ type: 'Good' }, { type: 'Bad', reason: 'x' }];
+    const states = [
+      ...[{}, { error: '' }, { error: 'x' }, { n: 1 }, { n: 2 }, { deep: {} }, { deep: { er: true } }],
+      ...[[], [good], [bad], [good, bad], [{ type: 'Bad' }, bad]].map((list) => ({ list })),
+    ];
+    const live: any[] = [true, false].flatMap((open) =>
+      states.map((more) => ({ ...queue, status: { open, ...more } })),
+    );
+    const expected = live.map((object) => gateReadiness(gate, object).state);
+    expect(live.map((object) => verdict(check, object))).toEqual(expected);
+    expect(new Set(expected).size).toBe(3);
+  });
+
+  test('a failure that reads a field which a ready object may lack is left to a latched fact', () => {
+    expect(fluxCanCheck(gateOn(web, 'object.spec.replicas > 0', 'object.status.error != ""'))).toBe(false);
   });
 
   test('a gate on an object that is not delivered lists every object', () => {

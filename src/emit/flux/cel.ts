@@ -1,8 +1,7 @@
 import { celProblem, celSyntaxTree } from '../../model/cel.js';
 import { memoize } from '../../model/collections.js';
 import type { Gate } from '../../model/specs/gate.js';
-
-type Node = ReturnType<typeof celSyntaxTree>;
+import { childrenOf, falseIfMissing, type Node } from './guard.js';
 
 interface Edit {
   readonly start: number;
@@ -12,17 +11,12 @@ interface Edit {
   readonly field: string;
 }
 
-function childrenOf(args: unknown): Node[] {
-  if (Array.isArray(args)) return args.flatMap(childrenOf);
-  return typeof args === 'object' && args !== null && 'op' in args ? [args as Node] : [];
-}
-
 /** `status`, if `node` is `object.status`. */
 function topField(node: Node | undefined): string | undefined {
   return node?.op === '.' && node.args[0].op === 'id' && node.args[0].args === 'object' ? node.args[1] : undefined;
 }
 
-function translate(source: string): { readonly text?: string } {
+function translate(source: string): { readonly text?: string; readonly fields?: readonly string[] } {
   if (celProblem(source)) return {};
   const edits: Edit[] = [];
   const variables = new Set<string>();
@@ -46,9 +40,8 @@ function translate(source: string): { readonly text?: string } {
     .reduce((edited, edit) => edited.slice(0, edit.start) + edit.text + edited.slice(edit.end), source);
   // A comment would swallow what is put after the expression.
   const closed = text.includes('//') ? `${text}\n` : text;
-  return celProblem(closed, ['metadata', ...new Set(edits.map(({ field }) => field).filter((f) => f !== 'metadata'))])
-    ? {}
-    : { text: closed };
+  const fields = [...new Set(['metadata', ...edits.map(({ field }) => field)])];
+  return celProblem(closed, fields) ? {} : { text: closed, fields };
 }
 
 const translated = memoize(translate);
@@ -58,6 +51,15 @@ export function toFluxCel(source: string): string | undefined {
   return translated(source).text;
 }
 
+const guarded = memoize((source: string) => (celProblem(source) ? {} : translated(falseIfMissing(source))));
+
+/** Flux asks this first, and waits if it fails. So it must be false while a field of a failed object is missing. */
+export function toFluxFailure(source: string): string | undefined {
+  return guarded(source).text;
+}
+
 export function fluxCanCheck({ expression, failure = 'false' }: Gate): boolean {
-  return toFluxCel(expression) !== undefined && toFluxCel(failure) !== undefined;
+  const [ready, failed] = [translated(expression).fields, guarded(failure).fields];
+  // No expression can ask whether a variable exists, so the failure may read only those that a ready object has.
+  return Boolean(ready && failed?.every((field) => field === 'spec' || ready.includes(field)));
 }

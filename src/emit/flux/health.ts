@@ -3,7 +3,7 @@ import { own, type JsonObject } from '../../model/json.js';
 import { isBuiltIn } from '../../model/kinds.js';
 import { groupOf, idOfRef, type ObjectRef } from '../../model/manifest.js';
 import type { Gate } from '../../model/specs/gate.js';
-import { fluxCanCheck, toFluxCel } from './cel.js';
+import { fluxCanCheck, toFluxCel, toFluxFailure } from './cel.js';
 
 const count = (field: string): string => `(has(status.${field}) ? status.${field} : 0)`;
 const condition = (type: string): string => `status.conditions.exists(c, c.type == '${type}' && c.status == 'True')`;
@@ -66,9 +66,8 @@ function checkOfKind(gates: readonly Gate[], objectsOfKind: number, delivered: R
   const cases = [...groupBy(gates, idOfRef)].map(([id, onObject]) => {
     const conditions = onObject.flatMap(({ expression }) => toFluxCel(expression) ?? []);
     const current = joined(healthy && delivered.has(id) ? [...conditions, healthy] : conditions, ' && ');
-    const failures = onObject.flatMap(({ failure }) => (failure && toFluxCel(failure)) || []);
-    // Flux asks `failed` first and waits on an error, as from a field that only a failed object has.
-    const failed = failures.length > 0 ? `!(${current}) && (${joined(failures, ' || ')})` : undefined;
+    const failures = onObject.flatMap(({ failure }) => (failure && toFluxFailure(failure)) || []);
+    const failed = failures.length > 0 ? joined(failures, ' || ') : undefined;
     return { test: isObject(onObject[0] as Gate), current, failed };
   });
   const choose = (field: 'current' | 'failed', otherwise: string): string | undefined => {
