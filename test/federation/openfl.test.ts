@@ -61,3 +61,10 @@ test.each([
 ])('refuses %s', (_case, envoy, name, expected) => {
   expect(JSON.stringify(observed(openFl(envoy, {}, name)).errors)).toContain(expected);
 });
+
+test('an aggregator at another host than the director is refused, since no envoy would use it', () => {
+  const addresses = { director: { host: '192.0.2.1' }, aggregator: { host: '192.0.2.2' } };
+  expect(observed(openFl({}, { addresses })).errors).toMatchObject([
+    { message: expect.stringContaining('aggregator') },
+  ]);
+});

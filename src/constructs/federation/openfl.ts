@@ -61,7 +61,11 @@ const directorProps = z
     targetShape: shape,
     passwords: z.strictObject({ notebook: shared.secret.optional() }).optional(),
   })
-  .refine(shared.isPlaced, shared.PLACE_IT);
+  .refine(shared.isPlaced, shared.PLACE_IT)
+  .refine(({ addresses }) => !addresses?.aggregator || addresses.aggregator.host === addresses.director?.host, {
+    path: ['addresses', 'aggregator', 'host'],
+    error: 'give the same host in addresses.director: envoys reach both ports at that address',
+  });
 
 const envoyProps = z.strictObject({
   ...shared.participantShape,
