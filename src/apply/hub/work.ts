@@ -1,10 +1,10 @@
-import { isList, isObject, own, type Json } from '../../model/json.js';
+import { getAt, isList, isObject, own, type Json } from '../../model/json.js';
 import { describeObject, describeRef, refOf, type Manifest, type ObjectRef } from '../../model/manifest.js';
 import { gatePaths, healthPaths } from '../../model/ocm/feedback.js';
 import { manifestsOf, withoutScaffolding } from '../../model/ocm/work.js';
 import type { Gate } from '../../model/specs/gate.js';
 import { gateReadiness } from '../readiness/gate.js';
-import { objectReadiness } from '../readiness/status.js';
+import { conditionOf, objectReadiness } from '../readiness/status.js';
 import { about, allReady, failed, READY, waiting, type Readiness } from '../readiness/verdict.js';
 import { distrustOf, lagOf, manifestCondition, ObjectReport, statusOf } from './report.js';
 
@@ -56,6 +56,12 @@ export function workDrift(live: Manifest, desired: Manifest): { object: ObjectRe
       return { object, reason: `is not applied: ${applied?.message ?? 'the agent has not reported on it'}` };
     return available?.status === 'False' ? { object, reason: 'does not exist on the cluster' } : [];
   });
+}
+
+/** Why deleting this work could still delete what it says to orphan: the agent lets go only as it applies the work. */
+export function pendingOrphaning(live: Manifest): string | undefined {
+  const orphans = getAt(live, ['spec', 'deleteOption', 'propagationPolicy']) === 'Orphan';
+  return orphans && conditionOf(live, 'Applied') ? lagOf(live) : undefined;
 }
 
 /** A server adds defaults to a work, and drops empty values from the metadata of its manifests. */
