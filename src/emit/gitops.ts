@@ -3,9 +3,13 @@ import type { Plan } from '../model/plan.js';
 import type { OutputFile } from '../model/tree-format.js';
 import { wireArgoCd } from './argocd/wire.js';
 import { wireFlux } from './flux/wire.js';
+import { intentChecker } from './intents.js';
 import type { Consumer, Repository } from './wiring.js';
 
-const CONSUMERS: Readonly<Record<string, Consumer>> = { argocd: wireArgoCd, flux: wireFlux };
+const CONSUMERS: readonly (readonly ['argocd' | 'flux', Consumer])[] = [
+  ['argocd', wireArgoCd],
+  ['flux', wireFlux],
+];
 
 export interface GitOpsDelivery {
   readonly plan: Plan;
@@ -15,8 +19,9 @@ export interface GitOpsDelivery {
 
 /** Says each intent in the words of Argo CD or Flux, for the clusters that they deliver. */
 export function deliverThroughGit(plan: Plan, report: Report): GitOpsDelivery {
-  const wired = Object.entries(CONSUMERS).flatMap(([delivery, wire]) => {
+  const wired = CONSUMERS.flatMap(([delivery, wire]) => {
     const clusters = plan.clusters.filter(({ cluster }) => cluster.delivery === delivery);
+    clusters.forEach(intentChecker(delivery, report));
     const repository = clusters.length > 0 && repositoryOf({ ...plan, clusters }, report);
     return repository ? [wire({ ...plan, clusters }, repository, report)] : [];
   });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cleanName } from '../../src/constructs/federation/names.js';
-import { Cluster, type FatePartyProps } from '../../src/index.js';
+import { Cluster, Fleet, type FatePartyProps } from '../../src/index.js';
+import { tryCompile } from '../support/fleet.js';
 import { describeWith } from '../support/needs.js';
 import { tempFolder, writeFiles } from '../support/project.js';
 import { ADDRESSES, ALICE, BOB, demandsOf, emptyFleet, fate, observed } from './support.js';
@@ -250,4 +251,24 @@ describeWith(['helm'], 'a local chart', () => {
       expect(observed(fate({ alice }, {}, emptyFleet(directory)), {}).errors).toEqual([]);
     }
   });
+});
+
+test.each([
+  ['direct', 'direct', 900],
+  ['flux', 'direct', 900],
+  ['argocd', 'direct', undefined],
+  [{ hub: 'ocm' }, 'direct', 900],
+  [{ hub: 'ocm' }, 'flux', undefined],
+  [{ hub: 'ocm' }, 'argocd', undefined],
+] as const)('under %j, beside a hub by %s, a release has the timeout %s', (delivery, ofHub, seconds) => {
+  const fleet = new Fleet({
+    name: 'demo',
+    directory: tempFolder(),
+    repository: { url: 'https://git.example.com/fleet.git' },
+  });
+  new Cluster(fleet, 'hub', { delivery });
+  new Cluster(fleet, 'ocm', { delivery: ofHub });
+  const result = tryCompile(fate({}, {}, fleet));
+  expect(result.errors).toEqual([]);
+  expect(result.unit('hub', 'fate-exchange').entry.timeoutSeconds).toBe(seconds);
 });

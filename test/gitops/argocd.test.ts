@@ -102,16 +102,16 @@ test.each([
   ]);
 });
 
-test('warns of a timeout on a wave, and of a cluster beyond the size limit', () => {
+test('warns of a cluster beyond the size limit', () => {
   const fleet = argo();
   const large = [...'abcdefghijk'].map((name) => ({ ...configMap(name), data: { text: 'x'.repeat(950_000) } }));
-  new Unit(fleet, 'base', { clusters: 'all', timeout: '1m', objects: large });
-  new Unit(fleet, 'app', { clusters: 'all', timeout: '1m', after: ['base'], objects: [configMap('z')] });
+  new Unit(fleet, 'base', { clusters: 'all', objects: large });
+  new Unit(fleet, 'app', { clusters: 'all', after: ['base'], objects: [configMap('z')] });
   expect(
     compiled(fleet)
       .warnings.map(({ code }) => code)
       .sort(),
-  ).toEqual(['argocd/no-timeout', 'argocd/too-large']);
+  ).toEqual(['argocd/too-large']);
 });
 
 test('1,000 clusters stay far below the size limit, and share no list', () => {

@@ -30,7 +30,7 @@ function history(out = tempFolder()) {
     } catch (error) {
       if (!(error instanceof FleetError)) throw error;
       expect(readFiles(out)).toEqual(before);
-      return error.diagnostics.map(({ code }) => code);
+      return error.diagnostics.filter(({ severity }) => severity !== 'notice').map(({ code }) => code);
     }
   };
 }
@@ -79,7 +79,9 @@ test.each([['flux'], ['argocd'], [HUB]] as const)('under %j an orphan keeps its 
   commit({ delivery }, START);
   expect(commit({ delivery }, { ...START, old: { retire: 'orphan', objects: [a] } })).toEqual(['retire/too-soon']);
   expect(commit({ delivery }, { ...START, old: { retire: 'orphan' } })).toEqual(['retire/too-soon']);
-  expect(commit({ delivery }, { ...START, old: { retire: 'orphan', objects: [a, b] } })).toEqual([]);
+  expect(commit({ delivery }, { ...START, old: { retire: 'orphan', objects: [a, b] } })).toEqual([
+    'retire/orphan-pending',
+  ]);
   expect(commit({ delivery }, { other: { objects: [b, c] } })).toEqual([]);
 });
 
@@ -87,7 +89,7 @@ test('a cluster leaves its hub only after it was orphaned', () => {
   const commit = history();
   commit({ delivery: HUB }, START);
   expect(commit({ delivery: 'direct' }, START)).toEqual(['move/leaves-hub']);
-  expect(commit({ delivery: HUB, retire: 'orphan' }, START)).toEqual([]);
+  expect(commit({ delivery: HUB, retire: 'orphan' }, START)).toEqual(['retire/orphan-pending']);
   expect(commit({ delivery: 'direct' }, START)).toEqual([]);
 });
 

@@ -227,7 +227,7 @@ test.each<[string, string, Record<string, UnitProps<any>>, object?, object?]>([
   ['create-only fields', 'ocm/unsupported', { app: { objects: [configMap('a', marks({ createOnly: ['/data'] }))] } }],
   [
     'a kept object in a Namespace that goes',
-    'ocm/unsupported',
+    'delivery/pruned-with-container',
     {
       app: {
         namespace: 'shop',

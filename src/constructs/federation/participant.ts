@@ -1,6 +1,6 @@
 import type { Construct, IConstruct } from 'constructs';
 import type { z } from 'zod';
-import { Component, Fact, type ServiceAddressProps, type UnitRef } from '../core.js';
+import { Component, Fact, type ClusterView, type ServiceAddressProps, type UnitRef } from '../core.js';
 import { LONGEST_COMMON_NAME, type ChartCertificate } from './certificates.js';
 import { cleanName, LONGEST_NAME } from './names.js';
 import type { Address, FederationProps, ParticipantProps } from './props.js';
@@ -100,7 +100,8 @@ export abstract class Participant<
     const installation = props && cluster !== undefined && this.installation(props);
     if (!installation || !this.claimNamespace(cluster)) return;
     const { issuer = federation.issuer, registry = federation.registry, chartUrl = federation.chartUrl } = props;
-    const site: Site = { ...props, name, unit, cluster, namespace, issuer, registry, chartUrl, retire: this.leaving };
+    const state = { retire: this.leaving, takesTimeout: this.takesTimeout(cluster) };
+    const site: Site = { ...props, name, unit, cluster, namespace, issuer, registry, chartUrl, ...state };
     const certificates = installation.certificates.map((wanted) => ({
       ...wanted,
       commonName: this.commonName(wanted.secretName) ?? wanted.commonName,
@@ -109,6 +110,14 @@ export abstract class Participant<
     this.checkPasswords(installation, site);
     this.expects({ kinds: expectedKinds, namespaces: props.namespacePolicy === 'existing' ? [namespace] : [] });
     declareUnits(this, site, { ...installation, certificates });
+  }
+
+  /** Argo CD has no timeout, and only the applier waits for a hub's agent. */
+  private takesTimeout(cluster: string): boolean {
+    const deliveryOf = (name: string): ClusterView['delivery'] | undefined =>
+      this.clusters([name], { optional: true })[0]?.delivery;
+    const delivery = deliveryOf(cluster);
+    return typeof delivery === 'object' ? deliveryOf(delivery.hub) === 'direct' : delivery !== 'argocd';
   }
 
   private claimNamespace(cluster: string): boolean {

@@ -5,7 +5,6 @@ import {
   SecretReference,
   Unit,
   type BuildContext,
-  type ClusterView,
   type Fact,
   type KubernetesObject,
   type Readout,
@@ -39,6 +38,8 @@ export interface Site extends ParticipantProps {
   readonly unit: string;
   readonly cluster: string;
   readonly namespace: string;
+  /** Whether its delivery can limit the wait for a unit. */
+  readonly takesTimeout: boolean;
 }
 
 /** What one kind of participant installs. */
@@ -95,7 +96,7 @@ export function declareUnits(scope: Construct, site: Site, installation: Install
     after: [setup, ...after],
     needs: { values: installation.values },
     shows: ingresses.length > 0 ? Object.fromEntries(ingresses.map(shown)) : undefined,
-    timeout: ({ delivery }: ClusterView) => (delivery === 'argocd' ? undefined : INSTALL_TIMEOUT),
+    timeout: site.takesTimeout ? INSTALL_TIMEOUT : undefined,
   };
   const valuesIn = (context: BuildContext<{ values: (context: BuildContext) => Values }>): Values =>
     [imageValues(site, installation), site.values].reduce<Values>(mergeValues, context.facts.values(context));

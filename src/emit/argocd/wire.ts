@@ -6,7 +6,7 @@ import { API_GROUP, type Manifest } from '../../model/manifest.js';
 import type { Plan, PlannedCluster } from '../../model/plan.js';
 import type { Resource } from '../../model/resource.js';
 import { listSome, show, suggest } from '../../model/text.js';
-import { workOf, YAML_HEADER } from '../../model/tree-format.js';
+import { YAML_HEADER } from '../../model/tree-format.js';
 import { writeYaml } from '../../model/yaml/write.js';
 import { yamlFile } from '../files.js';
 import { ignoredFieldsFinder, localEdges, wiringName, type Repository, type Wired } from '../wiring.js';
@@ -86,22 +86,12 @@ function clusterMarker(report: Report): (planned: PlannedCluster) => PlannedClus
     }
     const edges = new Map(units.map((unit) => [unit.name, localEdges(unit, cluster)]));
     const { depths } = orderGraph(edges.keys(), (name) => edges.get(name) ?? []);
-    warnOfTimeouts(planned, edges, report);
     const marked = units.map((unit) => {
       const objects = marker(depths.get(unit.name) ?? 0)(unit.entry.retire === 'orphan')(unit.objects);
       return objects === unit.objects ? unit : { ...unit, objects };
     });
     return { cluster, units: marked };
   };
-}
-
-function warnOfTimeouts({ cluster, units }: PlannedCluster, edges: Map<string, string[]>, report: Report): void {
-  for (const { name, origin, entry } of units) {
-    if (!entry.timeoutSeconds || workOf(name) || ![...edges.values()].some((before) => before.includes(name))) continue;
-    const message = `the unit ${show(name)} has a timeout, but Argo CD waits for a wave as long as it takes`;
-    const fix = 'remove it, and set controller.sync.timeout.seconds in argocd-cmd-params-cm';
-    report.warning('argocd/no-timeout', origin(['timeout']), message, fix, cluster.name);
-  }
 }
 
 function checkDestinations(plan: Plan, destinationOf: (planned: PlannedCluster) => string, report: Report): void {

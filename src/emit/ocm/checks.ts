@@ -1,11 +1,9 @@
 import type { Report } from '../../model/diagnostic.js';
 import type { ClusterModel } from '../../model/fleet.js';
 import { getAt } from '../../model/json.js';
-import { describeObject, isNamespace, type Manifest } from '../../model/manifest.js';
-import { marksOf } from '../../model/marks.js';
-import { staysWhenRemoved } from '../../model/moves.js';
+import type { Manifest } from '../../model/manifest.js';
 import { manifestsOf, withoutScaffolding } from '../../model/ocm/work.js';
-import type { Plan, PlannedCluster, PlannedUnit } from '../../model/plan.js';
+import type { Plan, PlannedUnit } from '../../model/plan.js';
 import { isDnsLabel } from '../../model/selector.js';
 import { hubOf } from '../../model/specs/delivery.js';
 import { show, suggest } from '../../model/text.js';
@@ -34,21 +32,6 @@ export function usableHub(
     return refuse(`has the hub ${show(stated)}, which is being retired`, fix);
   }
   return hub;
-}
-
-/** An orphaned object is deleted all the same when its Namespace is. */
-export function checkOrphans({ cluster, units }: PlannedCluster, report: Report): void {
-  const doomed = new Set<string>();
-  for (const { objects } of units) {
-    for (const { manifest } of objects)
-      if (isNamespace(manifest) && !staysWhenRemoved(manifest)) doomed.add(manifest.metadata.name);
-  }
-  if (doomed.size === 0) return;
-  for (const { manifest, origin } of units.flatMap(({ objects }) => objects)) {
-    if (!doomed.has(manifest.metadata.namespace ?? '') || !marksOf(manifest).neverPrune) continue;
-    const message = `${describeObject(manifest)} is never pruned, but a work agent would delete it with its Namespace`;
-    report.error('ocm/unsupported', origin(), message, 'remove "prune: allow" from the Namespace', cluster.name);
-  }
 }
 
 /** Two units must not write one work, nor a unit of the hub the work of another. */

@@ -9,7 +9,8 @@ import { resourceOf } from '../../model/resource.js';
 import { hubOf } from '../../model/specs/delivery.js';
 import { show } from '../../model/text.js';
 import { workUnitName, type UnitEntry, type UnitRef } from '../../model/tree-format.js';
-import { checkOrphans, checkWorkNames, usableHub } from './checks.js';
+import { intentChecker } from '../intents.js';
+import { checkWorkNames, usableHub } from './checks.js';
 import { Parts } from './parts.js';
 import { factWatches, unitWatches, type Watch } from './watches.js';
 import { workFor, type WorkContext } from './work.js';
@@ -41,13 +42,14 @@ export function lowerToWorks(plan: Plan, report: Report): Plan {
   };
   const lowering = { fleet: plan.fleet.name, parts: new Parts(plan.kinds, report), report, carry };
   const facts = factWatches(plan, report);
+  const checkIntents = intentChecker('ocm', report);
 
   const entries = new Map<ClusterModel, PlannedUnit[]>();
   const works = new Map<ClusterModel, PlannedUnit[]>();
   for (const spoke of spokes) {
     const hub = usableHub(spoke.cluster, byName, report);
     if (!hub) continue;
-    checkOrphans(spoke, report);
+    checkIntents(spoke);
     const watched = assignWatches(spoke, facts.get(spoke.cluster.name), report);
     entries.set(
       spoke.cluster,

@@ -1,0 +1,132 @@
+import { applyRank, isFoundation } from '../model/apply-order.js';
+import { groupBy, memoize } from '../model/collections.js';
+import type { Report } from '../model/diagnostic.js';
+import { getAt } from '../model/json.js';
+import { describeObject, groupOf, isCrd, isNamespace, type Manifest } from '../model/manifest.js';
+import { marksOf } from '../model/marks.js';
+import { staysWhenRemoved } from '../model/moves.js';
+import type { PlannedCluster, PlannedUnit } from '../model/plan.js';
+import type { Resource } from '../model/resource.js';
+import { show } from '../model/text.js';
+import { workOf } from '../model/tree-format.js';
+import { SYNC_WAVE } from './argocd/objects.js';
+
+export type Engine = 'argocd' | 'flux' | 'ocm';
+
+const NAMES = { argocd: 'Argo CD', flux: 'Flux', ocm: 'the OCM agent' };
+const DELIVERED = {
+  argocd: 'Argo CD has synced this commit',
+  flux: 'Flux has applied this commit',
+  ocm: 'its ManifestWorks are on the hub and `fleetc drift` is clean',
+};
+
+interface LostOrder {
+  readonly earlier: Resource;
+  readonly later: Resource;
+  /** A phase does not say which of the objects before it are meant. Here the order is lost for each of them. */
+  readonly certain: boolean;
+}
+
+/** Reports, for a cluster that `engine` delivers, what its units ask for and the engine would not do. */
+export function intentChecker(engine: Engine, report: Report): (planned: PlannedCluster) => void {
+  const lostIn = memoize((objects: readonly Resource[]) => lostOrder(objects, engine));
+  return (planned) => {
+    const cluster = planned.cluster.name;
+    checkContainers(planned, engine, report);
+    for (const unit of planned.units.filter(({ entry }) => entry.retire !== 'delete')) {
+      if (engine !== 'ocm') checkTimeout(unit, cluster, engine, report);
+      // A work's unit was checked for its own cluster.
+      if (workOf(unit.name)) continue;
+      const lost = lostIn(unit.objects);
+      if (lost) reportOrder(lost, unit, cluster, engine, report);
+    }
+    remindOfOrphans(planned, engine, report);
+  };
+}
+
+function checkTimeout({ name, origin, entry }: PlannedUnit, cluster: string, engine: Engine, report: Report): void {
+  const carried = workOf(name);
+  if (!entry.timeoutSeconds || (engine === 'flux' && !carried)) return;
+  const why = carried
+    ? `${NAMES[engine]} delivers its ManifestWork and does not wait for the agent`
+    : 'Argo CD waits for a wave as long as it takes';
+  const fix =
+    'remove it, or make it a function that gives undefined for these clusters' +
+    (carried ? '' : '; controller.sync.timeout.seconds in argocd-cmd-params-cm limits every sync');
+  const message = `the unit ${show(carried?.unit ?? name)} has a timeout, but ${why}`;
+  report.error('delivery/no-timeout', origin(['timeout']), message, fix, carried?.cluster ?? cluster);
+}
+
+/** Every engine sorts a unit by kind. Waves would not do in its place: they wait for health, and could deadlock. */
+function lostOrder(objects: readonly Resource[], engine: Engine): LostOrder | undefined {
+  if (!objects.some(({ phase }) => phase)) return undefined;
+  const waveOf = ({ metadata }: Manifest): number =>
+    engine === 'argocd' ? Number(metadata.annotations?.[SYNC_WAVE] ?? 0) : 0;
+  const isKept = ({ manifest: a }: Resource, { manifest: b }: Resource): boolean =>
+    // The agent's sort is stable.
+    (waveOf(a) - waveOf(b) || applyRank(a.kind) - applyRank(b.kind)) < 0 || (engine === 'ocm' && a.kind === b.kind);
+  const phases = [...groupBy(objects, ({ phase = 0 }) => phase)].sort(([a], [b]) => a - b).map(([, group]) => group);
+  let doubt: LostOrder | undefined;
+  for (const [i, group] of phases.entries()) {
+    const before = phases[i - 1] ?? [];
+    for (const later of group.filter(({ manifest }) => !isFoundation(manifest))) {
+      const earlier = before.findLast((each) => !isKept(each, later));
+      if (!earlier) continue;
+      if (!before.some((each) => isKept(each, later))) return { earlier, later, certain: true };
+      doubt ??= { earlier, later, certain: false };
+    }
+  }
+  return doubt;
+}
+
+function reportOrder(lost: LostOrder, unit: PlannedUnit, cluster: string, engine: Engine, report: Report): void {
+  const [earlier, later] = [describeObject(lost.earlier.manifest), describeObject(lost.later.manifest)];
+  const message = `a dependency or a Helm hook puts ${later} after ${earlier} in the unit ${show(unit.name)}, but ${NAMES[engine]} sorts a unit by kind`;
+  const fix =
+    'make two units and order them with "after" (helm.only and helm.omit split a chart)' +
+    (engine === 'argocd' ? `, or annotate the objects with ${SYNC_WAVE}` : '');
+  report[lost.certain ? 'error' : 'warning']('delivery/object-order', lost.later.origin(), message, fix, cluster);
+}
+
+/** A never-pruned object is deleted all the same when its Namespace or its CRD is. */
+function checkContainers({ cluster, units }: PlannedCluster, engine: Engine, report: Report): void {
+  const doomed = new Map<string, Manifest>();
+  for (const { objects, entry } of units) {
+    for (const { manifest } of entry.retire === 'orphan' ? [] : objects) {
+      // Sorted, so the Namespaces and CRDs are at the front.
+      if (!isFoundation(manifest)) break;
+      if (staysWhenRemoved(manifest)) continue;
+      const spec = (...path: string[]): unknown => getAt(manifest, ['spec', ...path]);
+      if (isNamespace(manifest)) doomed.set(manifest.metadata.name, manifest);
+      else if (isCrd(manifest)) doomed.set(`${spec('group')}/${spec('names', 'kind')}`, manifest);
+    }
+  }
+  if (doomed.size === 0) return;
+  for (const { manifest, origin } of units.flatMap(({ objects }) => objects)) {
+    const container =
+      doomed.get(manifest.metadata.namespace ?? '') ?? doomed.get(`${groupOf(manifest.apiVersion)}/${manifest.kind}`);
+    if (!container || !marksOf(manifest).neverPrune) continue;
+    const message = `${describeObject(manifest)} is never pruned, but ${NAMES[engine]} would delete it with ${describeObject(container)}`;
+    const fix = `remove "prune: allow" from the ${container.kind}`;
+    report.error('delivery/pruned-with-container', origin(), message, fix, cluster.name);
+  }
+}
+
+/** The marks that spare an object count only once they are on the cluster, which synthesis cannot see. */
+function remindOfOrphans({ cluster, units }: PlannedCluster, engine: Engine, report: Report): void {
+  const orphans = units.filter(({ name, entry, objects }) => entry.retire === 'orphan' && objects[0] && !workOf(name));
+  const subjects =
+    cluster.spec.retire === 'orphan'
+      ? orphans.slice(0, 1).map(() => ({ what: 'the cluster', origin: cluster.origin }))
+      : orphans.map(({ name, origin }) => ({ what: `the unit ${show(name)}`, origin }));
+  for (const { what, origin } of subjects) {
+    report.add({
+      severity: 'notice',
+      code: 'retire/orphan-pending',
+      at: origin(['retire']),
+      message: `${what} is orphaned, but its objects are spared only once ${NAMES[engine]} has acted on that`,
+      fix: `keep it in the sources until ${DELIVERED[engine]}`,
+      clusters: [cluster.name],
+    });
+  }
+}
