@@ -7,7 +7,7 @@ import { UnitOrder } from './order.js';
 import { preview } from './preview.js';
 import { ReportPool } from './report/collect.js';
 import type { ApplyResult, ClusterApplied } from './results.js';
-import { selectClusters } from './select.js';
+import { refuseAllSkipped, selectClusters } from './select.js';
 
 const CLEANUP_MS = 8000;
 
@@ -17,7 +17,9 @@ const CLEANUP_MS = 8000;
  */
 export async function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
   const pool = new ReportPool();
-  const fleets = selectClusters(openDist(options.dist ?? 'dist'), options).map(({ tree, clusters }) => {
+  const selected = selectClusters(openDist(options.dist ?? 'dist'), options);
+  refuseAllSkipped(selected, options);
+  const fleets = selected.map(({ tree, clusters }) => {
     const runs = clusters.map((cluster) => new ClusterRun(tree, cluster, options, pool));
     return {
       tree,

@@ -84,7 +84,18 @@ export class ClusterRun {
     this.finished = true;
     const { fleet, held, unchanged } = this;
     const [changes, errors, warnings] = [inReportOrder(this.changes.values()), this.errors.all, this.warnings.all];
-    return { fleet, cluster: this.cluster.name, status, changes, unchanged, held, errors, warnings };
+    const { name: cluster, delivery } = this.cluster;
+    return {
+      fleet,
+      cluster,
+      status,
+      ...(status === 'skipped' && { delivery }),
+      changes,
+      unchanged,
+      held,
+      errors,
+      warnings,
+    };
   }
 }
 

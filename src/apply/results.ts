@@ -1,5 +1,6 @@
 import type { Json } from '../model/json.js';
 import type { ObjectRef } from '../model/manifest.js';
+import type { Delivery } from '../model/specs/delivery.js';
 
 /** One field that differs. A side that lacks the field has no value. Secret values are masked. */
 export interface FieldChange {
@@ -37,6 +38,8 @@ interface ClusterOutcome {
 export interface ClusterApplied extends ClusterOutcome {
   /** `skipped`: Argo CD, Flux or a hub delivers to this cluster. */
   readonly status: 'ok' | 'failed' | 'skipped';
+  /** Who delivers instead, on a skipped cluster. */
+  readonly delivery?: Delivery;
   /** What was written, also before a failure. In a dry run, what would be. */
   readonly changes: readonly Change[];
   readonly unchanged: number;

@@ -1,6 +1,7 @@
 import { FleetError } from '../model/diagnostic.js';
 import { matches, parseSelector } from '../model/selector.js';
-import { show, suggest } from '../model/text.js';
+import type { Delivery } from '../model/specs/delivery.js';
+import { listSome, show, suggest } from '../model/text.js';
 import type { ClusterEntry } from '../model/tree-format.js';
 import type { Tree } from '../store/tree.js';
 
@@ -46,4 +47,19 @@ export function selectClusters(trees: readonly Tree[], selection: Selection): Se
   });
   if (matched === 0 && (selector !== undefined || names)) throw new FleetError('no cluster matches the selection');
   return selected.filter(({ clusters }) => clusters.length > 0);
+}
+
+/** Who delivers to a cluster, and what to do about it. */
+export function describeDeliverer(delivery: Delivery): string {
+  if (typeof delivery === 'object') return `the hub ${delivery.hub} delivers to it; apply to ${delivery.hub}`;
+  if (delivery === 'direct') return 'fleetc delivers to it';
+  return `${delivery === 'flux' ? 'Flux' : 'Argo CD'} delivers to it; commit the tree`;
+}
+
+/** Whoever names clusters expects writes, so skipping every one of them must not read as success. */
+export function refuseAllSkipped(fleets: readonly SelectedFleet[], { clusters: names, shard }: Selection): void {
+  const clusters = fleets.flatMap((fleet) => fleet.clusters);
+  if (!names || shard !== undefined || clusters.some(({ delivery }) => delivery === 'direct')) return;
+  const reasons = clusters.map(({ name, delivery }) => `${name} (${describeDeliverer(delivery)})`);
+  throw new FleetError(`there is nothing to apply to ${listSome(reasons)}`);
 }

@@ -4,6 +4,7 @@ import { describeRef } from '../../model/manifest.js';
 import { count, listSome } from '../../model/text.js';
 import { MASK } from '../mask.js';
 import type { ApplyResult, Change, DriftResult, FieldChange, Finding, Problem } from '../results.js';
+import { describeDeliverer } from '../select.js';
 
 /** A report as people read it, before it is given the form of a terminal or of Markdown. */
 export interface Outline {
@@ -52,13 +53,11 @@ const STATES: Record<Finding['state'], readonly [Item['tone'], label: string]> =
 };
 
 export function outlineApply({ clusters, dryRun }: ApplyResult): Outline {
-  const sections = fold(clusters, ({ status, changes, held, warnings, errors }) => [
+  const sections = fold(clusters, ({ delivery, changes, held, warnings, errors }) => [
     ...changes.map((change) =>
       item(change, ACTIONS[change.action][0], dryRun ? change.action : ACTIONS[change.action][1]),
     ),
-    ...(status === 'skipped'
-      ? [{ tone: 'quiet', label: 'skipped', note: 'fleetc does not deliver here' } as const]
-      : []),
+    ...(delivery ? [{ tone: 'quiet', label: 'skipped', note: describeDeliverer(delivery) } as const] : []),
     ...remarks(held, warnings, errors),
   ]);
   const actions = groupBy(
@@ -72,7 +71,7 @@ export function outlineApply({ clusters, dryRun }: ApplyResult): Outline {
   const unchanged = clusters.reduce((sum, cluster) => sum + cluster.unchanged, 0);
   const worked = clusters.filter(({ status }) => status !== 'skipped').length;
   const head = `${dryRun ? 'Plan for' : 'Applied to'} ${count(worked, 'cluster')}`;
-  const summary = `${head}: ${[...totals, `${unchanged} unchanged`].join(', ')}.${naming(clusters, 'failed', 'Failed')}`;
+  const summary = `${head}: ${[...totals, `${unchanged} unchanged`].join(', ')}.${naming(clusters, 'skipped', 'Skipped')}${naming(clusters, 'failed', 'Failed')}`;
   return { sections, summary };
 }
 
