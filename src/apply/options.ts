@@ -55,6 +55,8 @@ export interface ApplyOptions extends RunOptions {
   readonly allowDelete?: readonly (keyof typeof DATA_KINDS)[];
   /** Prune a cluster for which the tree has no object at all. */
   readonly allowEmpty?: boolean;
+  /** Prune a cluster that has a held unit, though what has left the tree may only have moved into that unit. */
+  readonly pruneWhileHeld?: boolean;
   /**
    * Refuse to prune a cluster where more objects than this would be deleted. Retired units do not count.
    * @default 20

@@ -1,3 +1,4 @@
+import { memoize } from '../model/collections.js';
 import { FleetError } from '../model/diagnostic.js';
 import { describeRef } from '../model/manifest.js';
 import { listSome } from '../model/text.js';
@@ -38,6 +39,11 @@ export async function writableState(site: Site, resolver: SecretResolver | undef
 
 export function pruneScene(site: Site, desired: DesiredState, { entries }: InventoryStore): PruneScene {
   const { tree, cluster, connections } = site;
+  const isHeld = (on: string, unit: string): boolean => {
+    const { held, retire } = tree.unit(on, unit);
+    return held !== undefined && !retire && !tree.cluster(on).retire;
+  };
+  const heldOn = memoize((on: string) => tree.indexedUnitNames(on).filter((unit) => isHeld(on, unit)));
   return {
     fleet: tree.fleet,
     desired,
@@ -46,9 +52,9 @@ export function pruneScene(site: Site, desired: DesiredState, { entries }: Inven
     isHeld(unit) {
       // A held unit has no ManifestWork, and so no unit on its hub.
       const held = workOf(unit) ?? { cluster, unit };
-      const entry = tree.unit(held.cluster, held.unit);
-      return entry.held !== undefined && !entry.retire && !tree.cluster(held.cluster).retire;
+      return isHeld(held.cluster, held.unit);
     },
+    heldBeside: (unit) => heldOn(workOf(unit)?.cluster ?? cluster),
     inventoryNamespace: connections.inventoryNamespace,
   };
 }

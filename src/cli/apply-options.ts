@@ -5,7 +5,7 @@ import { parseCount, parseList } from './cluster-options.js';
 /** The consents that an apply may need. Commander's names for them are the library's. */
 export type ConsentFlags = Pick<
   ApplyOptions,
-  'takeOver' | 'replace' | 'revertAdditions' | 'allowDelete' | 'allowEmpty' | 'maxDeletions'
+  'takeOver' | 'replace' | 'revertAdditions' | 'allowDelete' | 'allowEmpty' | 'pruneWhileHeld' | 'maxDeletions'
 >;
 
 const WORDS = Object.keys(DATA_KINDS);
@@ -17,12 +17,13 @@ export function addConsentOptions(command: Command): Command {
     .option('--revert-additions', 'remove fields that were added by hand')
     .option('--allow-delete <kinds>', `let these be deleted, with their data: ${WORDS.join(', ')}`, parseKinds)
     .option('--allow-empty', 'prune a cluster for which the tree has nothing')
+    .option('--prune-while-held', 'prune a cluster that has a held unit, into which objects may have moved')
     .option('--max-deletions <n>', 'the most objects to prune from one cluster (default: 20)', parseCount(0));
 }
 
 export function consentOptions(flags: ConsentFlags): ConsentFlags {
-  const { takeOver, replace, revertAdditions, allowDelete, allowEmpty, maxDeletions } = flags;
-  return { takeOver, replace, revertAdditions, allowDelete, allowEmpty, maxDeletions };
+  const { takeOver, replace, revertAdditions, allowDelete, allowEmpty, pruneWhileHeld, maxDeletions } = flags;
+  return { takeOver, replace, revertAdditions, allowDelete, allowEmpty, pruneWhileHeld, maxDeletions };
 }
 
 function parseKinds(text: string, earlier?: readonly string[]): string[] {

@@ -150,6 +150,45 @@ export function pruneCases({ scene, server }: Clusters) {
       expect([await s.findings(), await s.tracked()]).toEqual([[], ['c']]);
     });
 
+    test('what may have moved into a held unit stays, unless told otherwise', async () => {
+      const s = await scene();
+      const [moved, held] = [s.configMap('moved'), { held: { facts: ['an address'], units: [] } }];
+      await s.deliver(moved);
+      const { uid } = (await s.get(moved)).metadata;
+      s.units({ renamed: held });
+      expect(await s.refused()).toContain('may only have moved to a held unit (renamed)');
+      s.units({ renamed: [moved], old: [s.configMap('old')] });
+      expect([await s.applied(), (await s.get(moved)).metadata.uid]).toEqual([['create old'], uid]);
+      s.units({ renamed: [moved], old: { retire: 'delete' }, other: held });
+      expect(await s.applied()).toEqual(['delete old']);
+      s.units({ other: held });
+      expect(await s.applied({ pruneWhileHeld: true })).toEqual(['delete moved']);
+    });
+
+    test('an object that two API groups show survives a move between them', async () => {
+      const s = await scene();
+      const about = { kind: 'ConfigMap', namespace: s.name, name: 'c' };
+      const [core, grouped] = [
+        s.object('v1', 'Event', 'e', { involvedObject: about }),
+        s.object('events.k8s.io/v1', 'Event', 'e', { regarding: about }),
+      ];
+      await s.deliver(core);
+      const { uid } = (await s.get(core)).metadata;
+      expect(await s.deliver(grouped)).not.toContain('delete e');
+      expect([(await s.get(grouped)).metadata.uid, await s.tracked()]).toEqual([uid, ['e']]);
+    });
+
+    test('a consent that the tree has taken back does not live on in the object', async () => {
+      const s = await scene();
+      const space = (marks = {}) => namespace(`${s.name}-x`, marked({ 'create-only': 'true', ...marks }));
+      await s.deliver(space({ prune: 'allow' }), s.configMap('keep'));
+      await s.deliver(space(), s.configMap('keep'));
+      s.declare(s.configMap('keep'));
+      expect(await s.refused()).toContain('--allow-delete namespaces');
+      await s.deliver(space({ prune: 'allow' }), s.configMap('keep'));
+      expect(await s.deliver(s.configMap('keep'))).toEqual([`delete ${s.name}-x`]);
+    });
+
     test.each([
       ['delete', false],
       ['orphan', true],

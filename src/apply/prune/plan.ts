@@ -27,6 +27,8 @@ export interface PruneScene {
   readonly entries: ReadonlyMap<ObjectId, Entry>;
   readonly retirement: (unit: string) => Retirement | undefined;
   readonly isHeld: (unit: string) => boolean;
+  /** The held units on the cluster that a unit's objects end up on. Any of them may be where those have moved. */
+  readonly heldBeside: (unit: string) => readonly string[];
   readonly inventoryNamespace: string;
 }
 
@@ -38,7 +40,13 @@ export function staleEntries({ desired, entries, isHeld }: PruneScene): Entry[] 
 
 /** What becomes of each stale entry, given those of the objects that exist. */
 export function planPrune(scene: PruneScene, live: ReadonlyMap<ObjectId, LiveObject>): PruneStep[] {
-  const steps = staleEntries(scene).map((entry) => judge(scene, entry, live.get(entry.id)));
+  // Some servers show one object in two API groups, so deleting it by the old name would take the new one too.
+  const wanted = new Set(scene.desired.objects.map(({ id }) => scene.entries.get(id)?.uid));
+  const steps = staleEntries(scene).map((entry): PruneStep => {
+    const found = live.get(entry.id);
+    if (!found || !wanted.has(found.metadata.uid)) return judge(scene, entry, found);
+    return { action: 'forget', entry, live: found, reason: 'the fleet has it under another API group' };
+  });
   const leaving = new Set(
     steps.filter(({ action, live }) => action === 'delete' || !live).map(({ entry }) => entry.id),
   );
@@ -90,20 +98,39 @@ function contains(container: Manifest, { group, kind, namespace }: Identity): bo
   return isCrd(container) && spec('group') === group && spec('names', 'kind') === kind;
 }
 
-export type Consent = Pick<ApplyOptions, 'allowDelete' | 'allowEmpty' | 'maxDeletions'>;
+export type Consent = Pick<ApplyOptions, 'allowDelete' | 'allowEmpty' | 'maxDeletions' | 'pruneWhileHeld'>;
 
-/** The flag that deleting this object still needs, if any. */
+/**
+ * The flag that deleting this object still needs, if any.
+ * @param allowed By the tree's latest mark. The live object may still carry one that has been taken back.
+ */
 export function missingConsent(object: Manifest, allowed: boolean, { allowDelete = [] }: Consent): string | undefined {
-  if (!holdsData(object) || allowed || object.metadata.annotations?.[MARK.prune] === 'allow') return undefined;
+  if (!holdsData(object) || allowed) return undefined;
   if (allowDelete.some((word) => DATA_KINDS[word] === object.kind)) return undefined;
   return `--allow-delete ${Object.entries(DATA_KINDS).find(([, kind]) => kind === object.kind)?.[0]}`;
 }
 
-/** Why this plan must not run. With any refusal, nothing on the cluster is pruned. */
-export function pruneRefusals(scene: PruneScene, steps: readonly PruneStep[], consent: Consent): string[] {
-  const deletions = steps.flatMap(({ action, entry, live }) =>
+/** Why these deletions should wait for a held unit, whose objects nobody knows yet. */
+export function heldRefusal(scene: PruneScene, steps: readonly PruneStep[], consent: Consent): string | undefined {
+  if (consent.pruneWhileHeld) return undefined;
+  const doubtful = deletionsOf(steps).filter(
+    ({ entry }) => !scene.retirement(entry.unit) && scene.heldBeside(entry.unit).length > 0,
+  );
+  if (doubtful.length === 0) return undefined;
+  const units = listSome([...new Set(doubtful.flatMap(({ entry }) => scene.heldBeside(entry.unit)))]);
+  const what = describeAll(doubtful.map(({ live }) => live));
+  return `${what} may only have moved to a held unit (${units}); observe and synth first, or pass --prune-while-held`;
+}
+
+function deletionsOf(steps: readonly PruneStep[]): { entry: Entry; live: LiveObject }[] {
+  return steps.flatMap(({ action, entry, live }) =>
     action === 'delete' && !live.metadata.deletionTimestamp ? [{ entry, live }] : [],
   );
+}
+
+/** Why this plan must not run. With any refusal, nothing on the cluster is pruned. */
+export function pruneRefusals(scene: PruneScene, steps: readonly PruneStep[], consent: Consent): string[] {
+  const deletions = deletionsOf(steps);
   const refusals = deletions.flatMap(({ entry, live }) => {
     const flag = missingConsent(live, entry.prune === 'allow', consent);
     const fix = `pass ${flag}, or bring it back marked ${MARK.prune}: never to keep it`;

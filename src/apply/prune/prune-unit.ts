@@ -6,7 +6,7 @@ import { safeMessage } from '../mask.js';
 import { pruneScene } from '../scene.js';
 import type { Visit } from '../visit.js';
 import { inRanks } from '../write-unit.js';
-import { pruneRefusals, type PruneScene, type PruneStep } from './plan.js';
+import { heldRefusal, pruneRefusals, type PruneScene, type PruneStep } from './plan.js';
 import { awaitAbsence, carryOut, describeLingering, surveyPrune } from './remove.js';
 
 /** Puts a step that was taken, or would be, in the report. */
@@ -20,6 +20,12 @@ export function reportStep(run: ClusterRun, { action, entry, live, reason }: Pru
 /** Whether the plan may run. The run says why not. */
 export function checkConsent(run: ClusterRun, scene: PruneScene, steps: readonly PruneStep[]): boolean {
   const refusals = pruneRefusals(scene, steps, run.options);
+  const held = heldRefusal(scene, steps, run.options);
+  if (held) {
+    refusals.push(held);
+    // This one passes by itself, so `converge` goes on.
+    run.tell({ type: 'waiting', unit: '', reason: 'a held unit, before pruning' });
+  }
   for (const refusal of refusals) run.errors.add(new FleetError(`refusing to prune: ${refusal}`));
   return refusals.length === 0;
 }
