@@ -13,7 +13,7 @@ import type { InventoryPlace } from './store.js';
 const DURATION_MS = 30_000;
 const RENEW_EVERY_MS = 5000;
 /** The holder stops writing well before anyone else may start. */
-const GIVE_UP_MS = 24_000;
+const MARGIN_MS = 6000;
 
 /** Keeps two applies of one fleet off a cluster. Times are the server's, so the machines' clocks need not agree. */
 export class Lease {
@@ -42,13 +42,18 @@ export class Lease {
   /** Refuses if another apply is running. One that may have died is watched until it renews or its time runs out. */
   async acquire(signal: AbortSignal, onWait: (reason: string) => void): Promise<void> {
     let firstSeen: string | undefined;
-    for (let current = await this.client.get(this.ref); ; current = await this.client.get(this.ref)) {
+    let held: LiveObject | undefined;
+    while (!held) {
+      const current = await this.client.get(this.ref);
       signal.throwIfAborted();
       const holder = holderOf(current);
-      if (holder === this.holder) break;
+      if (holder === this.holder) {
+        held = current;
+        continue;
+      }
       const left = current && holder && isRunning(holder) !== false ? expiryOf(current) - this.client.now() : 0;
       if (!current || !(left > 0)) {
-        if (await this.write(current)) break;
+        held = await this.write(current);
         continue;
       }
       firstSeen ??= current.metadata.resourceVersion;
@@ -58,8 +63,7 @@ export class Lease {
       onWait(`${holder} holds the ${describeRef(this.ref)}`);
       await pause(500, signal);
     }
-    const expire = (): void => this.loss.abort(new FleetError(`could not renew the ${describeRef(this.ref)} in time`));
-    this.watchdog = setTimeout(expire, GIVE_UP_MS);
+    this.relyOn(held);
     this.renewing = this.renew().catch(() => undefined);
   }
 
@@ -79,11 +83,23 @@ export class Lease {
         const current = await this.client.get(this.ref);
         if (holderOf(current) !== this.holder) {
           this.loss.abort(new FleetError(`lost the ${describeRef(this.ref)} to ${holderOf(current) || 'a deletion'}`));
-        } else if (await this.write(current)) this.watchdog?.refresh();
+        } else {
+          const renewed = await this.write(current);
+          if (renewed) this.relyOn(renewed);
+        }
       } catch (error) {
         if (!(error instanceof FleetError)) this.loss.abort(new FleetError(messageOf(error)));
       }
     }
+  }
+
+  /** Counts from the time in the Lease, as others do. The answer to the write may have taken most of it. */
+  private relyOn(lease: LiveObject): void {
+    const expire = (): void => this.loss.abort(new FleetError(`could not renew the ${describeRef(this.ref)} in time`));
+    const left = expiryOf(lease) - this.client.now() - MARGIN_MS;
+    clearTimeout(this.watchdog);
+    if (left > 0) this.watchdog = setTimeout(expire, left);
+    else expire();
   }
 
   /** Nothing if someone else wrote first. */
