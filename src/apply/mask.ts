@@ -41,6 +41,14 @@ export function maskSecrets<T extends Json>(object: T, fields = secretFields(obj
   return fields.reduce((masked, { path }) => setAt(masked, path, MASK), object);
 }
 
+/** What an expression from the tree may see: which secret values are set, and nothing of them. */
+export function forExpression<T extends Json>(object: T): T {
+  return maskSecrets(
+    object,
+    secretFields(object).filter(({ value }) => value !== ''),
+  );
+}
+
 /** The message of an error about these objects, without their secret values, and short enough to read. */
 export function safeMessage(error: unknown, ...objects: readonly (Json | undefined)[]): string {
   const secrets = objects.flatMap((object) => secretFields(object)).flatMap(({ value }) => spellings(value));

@@ -9,6 +9,7 @@ import { FleetError } from '../model/diagnostic.js';
 import { openDist, type Tree } from '../store/tree.js';
 import type { KubeClient } from './kube/client.js';
 import { Connections, type ConnectionOptions } from './kube/connections.js';
+import { forExpression } from './mask.js';
 import { unitReadiness } from './readiness/unit.js';
 import { selectClusters, type Selection } from './select.js';
 
@@ -67,7 +68,7 @@ async function look(connections: Connections, tree: Tree, cluster: ClusterEntry,
       async ([name, readout]) => [name, await read(connections.to(cluster), readout)] as const,
     );
     const shows = Object.fromEntries(await Promise.all(values));
-    if (retire) return { ...place, state: 'retired', shows };
+    if (retire ?? cluster.retire) return { ...place, state: 'retired', shows };
     if (!held) return { ...place, ...(await unitReadiness(connections, tree, place)), shows };
     const waitsFor = [...held.facts, ...held.units.map((each) => `the unit ${each.unit} on ${each.cluster}`)];
     return { ...place, state: 'held', reason: `waits for ${waitsFor.join(', ')}`, shows };
@@ -83,6 +84,6 @@ async function read(client: KubeClient, { name, labels, expression, ...kind }: R
     ? client.get({ ...kind, name })
     : client.list(kind, { namespace: kind.namespace, labelSelector }));
   if (!found) return null;
-  const result = evaluateCel(expression, name ? { object: found } : { objects: found });
+  const result = evaluateCel(expression, { [name ? 'object' : 'objects']: forExpression(found) });
   return 'value' in result ? result.value : result.missingField ? null : `Error: ${result.error}`;
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findTool } from '../../scripts/tools.js';
 import { BIN, writeFiles } from '../support/project.js';
-import { writeTree, type Clusters } from './support.js';
+import { widget, widgetCrd, writeTree, type Clusters } from './support.js';
 
 export function commandCases({ scene }: Clusters) {
   describe('commands', () => {
@@ -67,6 +67,24 @@ export function commandCases({ scene }: Clusters) {
         2,
         expect.stringContaining('data.k: live (secret), desired (secret)'),
       ]);
+    });
+
+    test('a skipped cluster names who delivers to it, and naming only such clusters is an error', async () => {
+      const s = await scene();
+      s.fleet({ east: {}, spoke: { delivery: { hub: 'east' } } });
+      const [all, named] = await Promise.all([s.cli('apply', '--yes'), s.cli('apply', '--yes', '--cluster', 'spoke')]);
+      const reason = 'the hub east delivers to it; apply to east';
+      expect(all).toMatchObject({ status: 0, stdout: expect.stringContaining(reason) });
+      expect(all.stdout).toContain('Skipped: spoke.');
+      expect(named).toMatchObject({ status: 2, stderr: expect.stringContaining(`spoke (${reason})`) });
+    });
+
+    test('status shows no value of a Secret inside another object', async () => {
+      const s = await scene();
+      await s.deliver(widgetCrd(s.name), widget(s.name, { inner: { kind: 'Secret', data: { k: 'marker-value' } } }));
+      const { apiVersion, kind, metadata } = widget(s.name);
+      s.units({ app: { shows: { inner: { apiVersion, kind, ...metadata, expression: 'object.spec.inner.data.k' } } } });
+      expect((await s.cli('status')).stdout).toContain('inner=(secret)');
     });
 
     // util-linux's `script` gives the command a terminal.

@@ -2,13 +2,14 @@ import { evaluateCel } from '../../model/cel.js';
 import { getAt } from '../../model/json.js';
 import { describeRef, isKind, type Manifest } from '../../model/manifest.js';
 import type { Gate } from '../../model/specs/gate.js';
+import { forExpression } from '../mask.js';
 import { about, failed, READY, waiting, type Readiness } from './verdict.js';
 
 const LONGEST_STATUS = 600;
 
 /** Judges one `readyWhen` condition on the live object that it names. */
 export function gateReadiness(gate: Gate, object: Manifest | undefined): Readiness {
-  return about(describeRef(gate), object ? judge(gate, object) : waiting('does not exist'));
+  return about(describeRef(gate), object ? judge(gate, forExpression(object)) : waiting('does not exist'));
 }
 
 function judge({ expression, failure }: Gate, object: Manifest): Readiness {
