@@ -16,7 +16,7 @@ interface Flags extends ClusterFlags, Pick<ObserveOptions, 'check' | 'prune' | '
 export function define(command: Command): void {
   command
     .description(
-      `Read facts from the clusters into the lock. It never writes to a cluster.
+      `Read facts from the clusters into the lock. It changes no cluster: at most it sends dry runs, for ready facts.
 
   1. Take from dist/ the facts that each unit asks for.
   2. Read each from its cluster, and check its type.
