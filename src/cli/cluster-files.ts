@@ -3,9 +3,10 @@ import { basename, dirname, join } from 'node:path';
 import { isMap, parseAllDocuments, parseDocument, YAMLMap, type Document } from 'yaml';
 import { withEdits, type Edit, type Refresh } from '../apply/discover/refresh.js';
 import { displayPath, listInput, readYamlFile } from '../load/files.js';
+import { listItems } from '../load/list-items.js';
 import { groupBy } from '../model/collections.js';
 import { FleetError, Report } from '../model/diagnostic.js';
-import { getAt, isList, isObject, jsonEqual, type Json, type Path } from '../model/json.js';
+import { getAt, isObject, jsonEqual, type Json, type Path } from '../model/json.js';
 import { API_GROUP, isKind, type Manifest } from '../model/manifest.js';
 import { OCM_CLUSTER_GROUP } from '../model/specs/placement.js';
 import { readYaml } from '../model/yaml/read.js';
@@ -57,7 +58,7 @@ export class ClusterFiles {
 
   private find(value: Json, { file, path }: Place): void {
     if (!isObject(value) || typeof value.apiVersion !== 'string') return;
-    if (isList(value.items)) value.items.forEach((item, i) => this.find(item, { file, path: [...path, 'items', i] }));
+    listItems(value)?.forEach((item, i) => this.find(item, { file, path: [...path, 'items', i] }));
     const object = value as Manifest;
     const isCluster = isKind(object, API_GROUP, 'Cluster') || isKind(object, OCM_CLUSTER_GROUP, 'ManagedCluster');
     if (isCluster && typeof getAt(object, ['metadata', 'name']) === 'string') this.places.set(object, { file, path });
@@ -66,15 +67,20 @@ export class ClusterFiles {
   /** The result is read back, so that an anchor or an odd layout cannot turn an edit into another. */
   private edited(file: string, edits: readonly Edit[]): string {
     const expected = withEdits(this.documents.get(file) ?? [], edits);
-    const text = /\.json$/i.test(file)
-      ? `${JSON.stringify(expected[0], undefined, 2)}\n`
-      : editYaml(readFileSync(file, 'utf8'), edits);
+    const source = readFileSync(file, 'utf8');
+    const text = /\.json$/i.test(file) ? jsonLike(source, expected[0]) : editYaml(source, edits);
     const actual = readYaml(text, file, new Report()).map(({ value }) => value);
     if (jsonEqual(actual, expected)) return text;
     throw new FleetError(
       `${displayPath(file)} cannot be edited safely; write its clusters without anchors, in UTF-8. Nothing was written`,
     );
   }
+}
+
+/** With the indentation and line ends of `source`, so that a diff shows the edit alone. */
+function jsonLike(source: string, value: Json | undefined): string {
+  const text = `${JSON.stringify(value, undefined, /^[ \t]+(?=")/m.exec(source)?.[0] ?? 2)}\n`;
+  return source.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
 }
 
 /** Keeps comments, and leaves the documents that it does not change byte for byte. */
@@ -87,7 +93,9 @@ function editYaml(source: string, edits: readonly Edit[]): string {
     const [start = 0, , end = 0] = documents[index]?.contents?.range ?? [];
     const document = parseDocument(text.slice(start, end), { schema: 'failsafe' });
     for (const { path, value } of own) setField(document, path.slice(1), value);
-    const written = document.errors.length > 0 ? '' : document.toString({ lineWidth: 0 });
+    // kubectl does not indent the items of a list.
+    const indentSeq = !/^( *)[^\s#-].*:\r?\n\1- /m.test(text.slice(start, end));
+    const written = document.errors.length > 0 ? '' : document.toString({ lineWidth: 0, indentSeq });
     return (
       text.slice(0, start) + (source.includes('\r\n') ? written.replace(/\r?\n/g, '\r\n') : written) + text.slice(end)
     );
