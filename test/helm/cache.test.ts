@@ -59,6 +59,22 @@ describeWith(['helm'], 'the cache of renders', () => {
   });
 
   test.each([
+    ['is gone once Helm has run', 'rm -r "$CHART"'],
+    // The wrapper's parent is the worker, which has by then stored the other cluster's render.
+    ['changes in a run that is cut short', 'mkdir "$CHART.first" || { sleep 2; kill $PPID; }'],
+  ])('a chart that %s is not remembered', (_name, then) => {
+    const fleet = yamlFleet(SIMPLE);
+    const before = readFiles(fleet.directory);
+    const edit = `cp -r "$CHART" "$COPY"; echo 'edited: 1' > "$COPY/values.yaml"; shift 3; set -- template app "$COPY" "$@"`;
+    countStarts('helm', `[ -n "$CHART" ] && { COPY='${tempFolder()}'/$$; ${edit}; ${then}; }`);
+    vi.stubEnv('CHART', `${fleet.directory}/chart`);
+    expect(() => compiled(fleet)).toThrow(/changed during the run|could not be run/);
+    vi.stubEnv('CHART', '');
+    const result = compiled(yamlFleet(before));
+    expect(['a', 'b'].map((name) => result.objects(name)[0].data.values)).toEqual(['{}', '{}']);
+  });
+
+  test.each([
     ['cut short', (path: string) => truncateSync(path, statSync(path).size - 20)],
     ['emptied', (path: string) => truncateSync(path, 0)],
     ['swapped for another', (path: string, i: number, all: Buffer[]) => writeFileSync(path, all.at(i - 1)!)],

@@ -42,6 +42,15 @@ describeWith(['kustomize', 'kubectl'], 'a Kustomize unit', () => {
     expect([result.objects('b'), result.report.diagnostics]).toEqual([[], []]);
   });
 
+  test('sees a base under a field that is written in another case, as Kustomize does', () => {
+    const base = (name: string) => ({
+      'base/kustomization.yaml': 'resources: [c.yaml]',
+      'base/c.yaml': object('v1 ConfigMap', name),
+    });
+    for (const name of ['old', 'new'])
+      expect(building('Resources: [../base]', base(name)).objects('a')).toMatchObject([{ metadata: { name } }]);
+  });
+
   test('falls back on kubectl, and says so when there is neither', () => {
     const tree = compiled(yamlFleet(BY_ENV)).tree();
     const bin = tempFolder();

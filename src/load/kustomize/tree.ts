@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Report, type Diagnostic, type Location } from '../../model/diagnostic.js';
-import { getAt, isList, type Json, type Path } from '../../model/json.js';
+import { getAt, isList, isObject, type Json, type Path } from '../../model/json.js';
 import { sha256, show } from '../../model/text.js';
 import { readYaml, type YamlDocument } from '../../model/yaml/read.js';
 import { displayPath } from '../files.js';
@@ -12,11 +12,11 @@ const PLUGIN_LISTS = ['generators', 'transformers', 'validators'];
 /** Each entry is a file, a folder with a kustomization, or a Git repository. */
 const ROOT_LISTS = ['resources', 'bases', 'components', ...PLUGIN_LISTS];
 /** In a kustomization or a plugin's configuration, these lead to files. Kustomize fetches a URL in any of them. */
-const FILE_FIELDS = new Set(
+const FILE_FIELDS =
   'path paths files env envs crds configurations openapi patches patchesStrategicMerge patchesJson6902 replacements configMapGenerator secretGenerator targetFilePath'.split(
     ' ',
-  ),
-);
+  );
+const CHART_LISTS = ['helmCharts', 'helmChartInflationGenerator'];
 const GIT_OR_URL = /^(\w+::|[a-z][\w+.-]*:\/\/|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
 
 /** A kustomization, and all that it builds on. */
@@ -50,7 +50,7 @@ export function treeReader(): (folder: string) => KustomizeTree {
     const bases = roots
       .filter((root) => root !== folder && !above.includes(root))
       .map((root) => read(root, [...above, folder]));
-    const resources = getAt(kustomization?.value, ['resources']);
+    const resources = getAt(kustomization?.value, keysFor(kustomization?.value, ['resources']).slice(0, 1));
     const skipped = ['.git', 'node_modules'].filter(
       (name) => !JSON.stringify(kustomization?.value)?.includes(`${name}/`),
     );
@@ -69,6 +69,12 @@ export function treeReader(): (folder: string) => KustomizeTree {
   return (folder) => read(folder, []);
 }
 
+/** The keys of a map that stand for these fields. Kustomize ignores their case. */
+function keysFor(value: Json | undefined, fields: readonly string[]): string[] {
+  const keys = isObject(value) ? Object.keys(value) : [];
+  return keys.filter((key) => fields.some((field) => field.toLowerCase() === key.toLowerCase()));
+}
+
 function documentsIn(file: string, report: Report): YamlDocument[] {
   return readYaml(readFileSync(file, 'utf8'), displayPath(file), report);
 }
@@ -77,7 +83,7 @@ function documentsIn(file: string, report: Report): YamlDocument[] {
 function foldersNamed(document: YamlDocument, folder: string, report: Report): string[] {
   const { value, origin } = document;
   refuseUrls(document, report);
-  for (const field of ['helmCharts', 'helmChartInflationGenerator'].filter((each) => getAt(value, [each]))) {
+  for (const field of keysFor(value, CHART_LISTS).filter((each) => getAt(value, [each]))) {
     const fix = 'make the chart a Helm unit, and its patches Overrides';
     report.error(
       'kustomize/helm-charts',
@@ -86,7 +92,7 @@ function foldersNamed(document: YamlDocument, folder: string, report: Report): s
       fix,
     );
   }
-  return ROOT_LISTS.flatMap((field) => {
+  return keysFor(value, ROOT_LISTS).flatMap((field) => {
     const entries = getAt(value, [field]);
     return (isList(entries) ? entries : []).flatMap((entry, i) => {
       if (typeof entry !== 'string') return [];
@@ -101,7 +107,7 @@ function foldersNamed(document: YamlDocument, folder: string, report: Report): s
         refuseRemote(entry, at(), report);
         return [];
       }
-      const plugins = stats && PLUGIN_LISTS.includes(field) ? pluginFiles(path, stats.isDirectory()) : [];
+      const plugins = stats && PLUGIN_LISTS.includes(field.toLowerCase()) ? pluginFiles(path, stats.isDirectory()) : [];
       for (const plugin of plugins.flatMap((each) => documentsIn(each, new Report()))) refuseUrls(plugin, report);
       return stats?.isDirectory() && kustomizationIn(path) ? [path] : [];
     });
@@ -128,7 +134,7 @@ function refuseUrls({ value, origin }: YamlDocument, report: Report): void {
       const url = /^(?:[^=\n]+=)?(https?:\/\/\S+)$/.exec(child)?.[1];
       if (url) refuseRemote(url, origin(path), report);
     } else if (isList(child)) child.forEach((item, i) => visit(item, [...path, i]));
-    else for (const [key, item] of Object.entries(child ?? {})) if (FILE_FIELDS.has(key)) visit(item, [...path, key]);
+    else for (const key of keysFor(child, FILE_FIELDS)) visit(getAt(child, [key]), [...path, key]);
   };
   visit(value, []);
 }

@@ -51,16 +51,26 @@ export class Cache {
 
   /** By rename, so that a reader sees a whole entry or none. Two runs that write one entry write equivalent ones. */
   write(digest: string, texts: readonly string[]): void {
+    const draft = draftName();
+    this.writeDraft(digest, draft, texts);
+    this.publish(digest, draft);
+  }
+
+  /** No run reads a draft until it is published. */
+  writeDraft(digest: string, draft: string, texts: readonly string[]): void {
     const nonce = randomBytes(NONCE);
     const cipher = createCipheriv(CIPHER, Buffer.from(digest, 'hex'), nonce);
     const body = cipher.update(gzipSync(JSON.stringify(texts), { level: 1 }));
-    const part = `${this.pathOf(digest)}.${nonce.toString('hex')}.part`;
-    writeFileSync(part, Buffer.concat([nonce, body, cipher.final(), cipher.getAuthTag()]), { mode: 0o600 });
-    renameSync(part, this.pathOf(digest));
+    const sealed = Buffer.concat([nonce, body, cipher.final(), cipher.getAuthTag()]);
+    writeFileSync(this.pathOf(digest, draft), sealed, { mode: 0o600 });
   }
 
-  remove(digest: string): void {
-    rmSync(this.pathOf(digest), { force: true });
+  publish(digest: string, draft: string): void {
+    renameSync(this.pathOf(digest, draft), this.pathOf(digest));
+  }
+
+  discard(digest: string, draft: string): void {
+    rmSync(this.pathOf(digest, draft), { force: true });
   }
 
   /** Removes the entries that no run has used for a month. */
@@ -71,9 +81,14 @@ export class Cache {
     }
   }
 
-  private pathOf(digest: string): string {
-    return join(this.folder, sha256(digest));
+  private pathOf(digest: string, draft?: string): string {
+    return join(this.folder, sha256(digest) + (draft ? `.${draft}.part` : ''));
   }
+}
+
+/** Tells one writer's drafts from another's. */
+export function draftName(): string {
+  return randomBytes(12).toString('hex');
 }
 
 /** The user's cache, or where that cannot be written, one that lasts as long as the process. */

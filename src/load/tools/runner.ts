@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { memoize, once, remember } from '../../model/collections.js';
 import { FleetError, type Report } from '../../model/diagnostic.js';
 import { sha256 } from '../../model/text.js';
-import { openCache } from './cache.js';
+import { draftName, openCache } from './cache.js';
 import { findProgram } from './programs.js';
 import type { Batch, Failures, Invocation } from './worker.js';
 
@@ -67,7 +67,8 @@ export class Runner {
     const cache = this.cache();
     const jobs = [...this.pending].filter(([digest]) => !cache.read(digest));
     this.pending.clear();
-    const batch: Batch = { cache: cache.folder, jobs: jobs.map(([digest, job]) => [digest, job.invocation]) };
+    const draft = draftName();
+    const batch: Batch = { cache: cache.folder, draft, jobs: jobs.map(([digest, job]) => [digest, job.invocation]) };
     const { status, stdout, stderr, error } = spawnSync(process.execPath, [WORKER], {
       input: JSON.stringify(batch),
       encoding: 'utf8',
@@ -76,12 +77,15 @@ export class Runner {
     if (status !== 0)
       throw new FleetError(`Helm and Kustomize could not be run: ${error?.message ?? (stderr || 'interrupted')}`);
     const failures = JSON.parse(stdout) as Failures;
-    const unchanged = memoize((files: Input) => files.unchanged());
+    const unchanged = memoize(isUnchanged);
     for (const [digest, { files }] of jobs) {
       const failure = unchanged(files) ? failures[digest] : 'its files changed during the run';
-      if (failure === undefined) continue;
-      this.failures.set(digest, failure);
-      cache.remove(digest);
+      if (failure === undefined) {
+        cache.publish(digest, draft);
+      } else {
+        this.failures.set(digest, failure);
+        cache.discard(digest, draft);
+      }
     }
   }
 
@@ -95,6 +99,14 @@ export class Runner {
     this.cache().write(stamp, [content]);
     return content;
   });
+}
+
+function isUnchanged(files: Input): boolean {
+  try {
+    return files.unchanged();
+  } catch {
+    return false; // They are gone, as after a checkout of another branch.
+  }
 }
 
 /** One value for each compilation, so that a process which compiles again sees the files as they are by then. */

@@ -21,6 +21,8 @@ export interface Invocation {
 
 export interface Batch {
   readonly cache: string;
+  /** Results are drafts: only the caller can tell whether the files stayed as they were. */
+  readonly draft: string;
   readonly jobs: readonly (readonly [digest: string, Invocation])[];
 }
 
@@ -69,7 +71,7 @@ async function main(): Promise<void> {
   const failures: Failures = {};
   await Promise.all(
     batch.jobs.map(([digest, invocation]) =>
-      open(async () => cache.write(digest, await render(invocation))).catch(
+      open(async () => cache.writeDraft(digest, batch.draft, await render(invocation))).catch(
         (error: unknown) => (failures[digest] = messageOf(error)),
       ),
     ),
