@@ -1,5 +1,5 @@
 import type { WaveCheck } from '../apply/promote/check.js';
-import { FleetError, Report } from '../model/diagnostic.js';
+import { FleetError, Report, type Diagnostic } from '../model/diagnostic.js';
 import type { FleetModel } from '../model/fleet.js';
 import { jsonEqual, type Json } from '../model/json.js';
 import type { Lock } from '../model/lock.js';
@@ -11,6 +11,7 @@ import { writeLock } from '../store/lock.js';
 import { compile } from '../compile.js';
 import { compileFleet, type CompiledFleet } from '../synth.js';
 import { interruption } from './cluster-options.js';
+import { printDiagnostics } from './diagnostics.js';
 import { loadFleets } from './fleets.js';
 import { statusData, statusText } from './rollout-status.js';
 import { EXIT, print, tell } from './terminal.js';
@@ -31,6 +32,8 @@ export interface PromoteFlags {
 
 interface Located extends CompiledFleet {
   readonly standing: Standing;
+  /** Warnings that clusters lose the change of a rollout, this or another. */
+  readonly losses: readonly Diagnostic[];
 }
 
 interface Outcome {
@@ -99,14 +102,17 @@ function locate(model: FleetModel, name: string, retreating = false): Located {
   if (!retreating || !errors.some(({ code }) => code === 'rollout/edited')) report.throwIfFailed();
   const standing = compiled.rollouts.find((each) => each.name === name);
   if (!standing?.waves.length) throw new FleetError(`every cluster of the rollout ${show(name)} is retiring`);
-  return { ...compiled, standing };
+  const losses = report.diagnostics.filter(({ code }) => code === 'rollout/removed' || code === 'rollout/narrowed');
+  return { ...compiled, standing, losses };
 }
 
 /** Writes a lock only if the fleet compiles with it: a change that fails on the next wave is not promoted. */
-function save({ model, storedLock, standing }: Located, values: Lock): Standing {
+function save({ model, storedLock, standing, losses }: Located, values: Lock): Standing {
   const report = new Report();
   const { lock, rollouts } = compile(model, { values, locate: () => model.origin() }, OPTIONS, report);
   report.throwIfFailed();
+  // Once this lock is written, synth has nothing left to warn of.
+  printDiagnostics(losses);
   writeLock(model.directory, storedLock, lock);
   return rollouts.find(({ name }) => name === standing.name) as Standing;
 }
@@ -123,7 +129,7 @@ function retreat(model: FleetModel, name: string, { restart }: PromoteFlags): Ou
   const wave = later[furthestWave(standing) - 1];
   if (!wave)
     throw new FleetError(
-      `only the first wave, ${first.name}, has this revision; to take it back, revert the rollout in the sources`,
+      `this revision has come no further than the first wave, ${first.name}; to take it back, revert the rollout in the sources`,
     );
   const message = `wave ${wave.name} goes back to what it had before; ${NEXT_STEP}`;
   return { result: 'taken-back', message, standing: save(located, withWaveTakenBack(lock, standing, wave)) };
@@ -143,10 +149,12 @@ async function advance(model: FleetModel, name: string, flags: PromoteFlags): Pr
   const verdict = `wave ${wave.name} ${check ? 'is ready' : 'was not checked'}`;
   if (!next) return { result: 'complete', message: `${verdict}, and is the last`, standing, check };
 
-  // A soak is long, and someone may have written the lock meanwhile.
+  // A soak is long, and someone may have written the lock or a version's chart meanwhile.
   const located = check ? locate(model, name) : checked;
-  if (!jsonEqual(located.standing as unknown as Json, standing as unknown as Json))
-    throw new FleetError(`the lock of ${show(name)} changed during the check; nothing was written, so run this again`);
+  const stateOf = (fleet: Located): Json =>
+    [fleet.standing, wave.clusters.map((cluster) => fleet.lock.get(cluster)?.rollouts)] as unknown as Json;
+  if (!jsonEqual(stateOf(located), stateOf(checked)))
+    throw new FleetError(`the rollout ${show(name)} changed during the check; nothing was written, so run this again`);
   const message = `${verdict}; promoted to wave ${next.name}; ${NEXT_STEP}`;
   return {
     result: 'promoted',

@@ -24,9 +24,13 @@ export function currentWave({ waves }: Standing): number {
   return (behind < 0 ? waves.length : behind) - 1;
 }
 
-/** The last wave in which any cluster has it. */
-export function furthestWave({ waves }: Standing): number {
-  return waves.findLastIndex(({ updated }) => updated.length > 0);
+/**
+ * The wave that going back starts with: the current one, or the next if some of it is ahead. A wave beyond a gap has
+ * the revision from an earlier time, as after a revert, and must not be the first to lose it.
+ */
+export function furthestWave(standing: Standing): number {
+  const at = currentWave(standing);
+  return standing.waves[at + 1]?.updated.length ? at + 1 : at;
 }
 
 export function receive(record: RolloutRecord, revision: Received): RolloutRecord {

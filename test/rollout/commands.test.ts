@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { planRefresh } from '../../src/apply/discover/refresh.js';
 import { toleratedFailures } from '../../src/apply/promote/check.js';
+import { ClusterFiles, writeAll } from '../../src/cli/cluster-files.js';
 import { kind, yaml } from '../support/fleet.js';
 import { fleetc, project, readFiles, writeFiles } from '../support/project.js';
-import { cluster, deployment, everywhere } from './support.js';
+import { cluster, deployment, everywhere, OCM } from './support.js';
 
 describe('fleetc promote, without clusters', () => {
   const FILE = 'fleets/shop/fleet.yaml';
@@ -51,7 +54,7 @@ describe('fleetc promote, without clusters', () => {
     expect(await tags(root)).toBe('321');
     expect(await fleetc(root, ['promote', 'web', '--back'])).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining('only the first wave'),
+      stderr: expect.stringContaining('no further than the first wave'),
     });
     expect((await fleetc(root, ['promote', 'wbe'])).stderr).toContain('did you mean "web"');
   });
@@ -82,6 +85,16 @@ describe('fleetc promote, without clusters', () => {
       stderr: expect.stringContaining('override/failed'),
     });
     expect(Object.keys(readFiles(join(root, 'fleets')))).toEqual(['shop/fleet.yaml']);
+  });
+
+  test('warns of clusters that lose the change, since a later synth cannot', async () => {
+    const root = project(bump(2));
+    await fleetc(root, ['promote', 'web', '--skip-check']);
+    writeFiles(root, sources({ override: { image: 'shop/web:2' }, clusters: ['a', 'c'] }));
+    expect(await fleetc(root, ['promote', 'web', '--skip-check'])).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining('rollout/narrowed'),
+    });
   });
 
   test('never tolerates a whole wave', () => {
@@ -133,5 +146,38 @@ describe('fleetc clusters, from a kubeconfig', () => {
     const root = project(kubeconfig('eu/prod', 'us/prod', 'dev'));
     await run(root, '--match', '*/prod');
     expect(Object.keys(readFiles(join(root, 'fleets/shop/clusters')))).toEqual(['eu-prod.yaml', 'us-prod.yaml']);
+  });
+});
+
+describe('refreshing clusters inside a list', () => {
+  const asJson = (value: object) => `${JSON.stringify(value, undefined, 4)}\n`;
+  const asYaml = (value: object) => `# Exported.\n${stringify(value, { indentSeq: false })}`;
+  const type = { apiVersion: `${OCM}/v1`, kind: 'ManagedCluster' };
+  const other = { metadata: { name: 'ohio' }, spec: { hubAcceptsClient: true, leaseDurationSeconds: 60 } };
+  const list = (item: object) => ({ apiVersion: 'v1', kind: 'List', items: [deployment(), { ...type, ...item }] });
+  const typedList = (item: object) => ({ ...type, kind: 'ManagedClusterList', items: [other, item] });
+
+  test.each([
+    ['one.json', (item: object) => asJson({ ...type, ...item })],
+    ['list.json', (item: object) => asJson(list(item))],
+    ['windows.json', (item: object) => asJson(list(item)).replaceAll('\n', '\r\n')],
+    ['typed.json', (item: object) => asJson(typedList(item))],
+    ['list.yaml', (item: object) => asYaml(list(item))],
+    ['typed.yaml', (item: object) => `${yaml(everywhere)}---\n${asYaml(typedList(item))}`],
+  ])('changes nothing else in %s', (file, write) => {
+    const root = project({ [file]: write({ metadata: { name: 'paris', labels: { env: 'dev', mine: 'x' } } }) });
+    const refresh = () => {
+      const files = new ClusterFiles(root);
+      const all = [{ id: 'paris', labels: { env: 'prod' } }];
+      return files.texts(
+        planRefresh([...files.places.keys()], { from: 'ocm', source: 'hub', all, wanted: () => true }),
+      );
+    };
+    writeAll(refresh());
+    const annotations = { 'inventory.fleetc.dev/source': 'hub', 'inventory.fleetc.dev/labels': 'env' };
+    expect(readFiles(root)).toEqual({
+      [file]: write({ metadata: { name: 'paris', labels: { env: 'prod', mine: 'x' }, annotations } }),
+    });
+    expect(refresh().size).toBe(0);
   });
 });

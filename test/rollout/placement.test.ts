@@ -142,6 +142,7 @@ describe('a Placement', () => {
       others: ['b'],
       'others-2': ['a', 'c'],
     });
+    expect(codes(new History().trySynth(placed({}, rollout)))).toEqual(['rollout/no-waves']);
   });
 });
 

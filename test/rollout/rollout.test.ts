@@ -2,10 +2,10 @@ import * as kplus from 'cdk8s-plus-27';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Cluster, Fleet, Rollout, Unit } from '../../src/index.js';
+import { furthestWave, withWaveTakenBack } from '../../src/model/standing.js';
 import { assignWaves } from '../../src/policies/rollout/waves.js';
 import { kind } from '../support/fleet.js';
 import { describeWith } from '../support/needs.js';
-import { tempFolder } from '../support/project.js';
 import { cluster, codes, deployment, everywhere, History } from './support.js';
 
 const CLUSTERS = [
@@ -49,6 +49,57 @@ describe('an override', () => {
     repo.synth(fleet(...api, rollout({ override: { image: 'shop/api:2' } })));
     expect(repo.tags.a).toBe('2');
     expect(repo.promote().tags.a).toBe('1');
+  });
+
+  test('that is edited to be for something else goes first to a cluster that runs that', () => {
+    const api = [
+      deployment('shop/api:1', { name: 'api', namespace: 'kube-system' }),
+      kind('Binding', 'api', { clusters: ['b', 'c'], units: ['kube-system'] }),
+    ];
+    const waves = [{ name: 'first', count: 1 }];
+    const edited = fleet(...api, rollout({ override: { image: 'shop/api:2', optional: true }, waves }));
+    const repo = new History().synth(fleet(...api, bump(2, { waves }))).promote();
+    expect(repo.synth(edited).waves).toEqual({ first: ['b'], others: ['c', 'stage'] });
+    const { lock } = repo;
+    expect(repo.synth(edited).lock).toEqual(lock);
+
+    const staged = new History().synth(fleet(...api, bump(2))).promote();
+    const skipping = fleet(...api, rollout({ override: { image: 'shop/api:2', optional: true } }));
+    expect(codes(staged.trySynth(skipping))).toEqual(['rollout/empty-wave']);
+  });
+
+  test('warns of the clusters that lose it when the rollout is narrowed, but not of one that is gone', () => {
+    const repo = new History()
+      .synth(fleet(cluster('x'), bump(2)))
+      .promote()
+      .promote();
+    repo.synth(fleet(bump(2, { clusters: ['stage', 'b'] })));
+    expect(repo.last.warnings).toMatchObject([{ code: 'rollout/narrowed', clusters: ['a', 'c'] }]);
+    expect(repo.tags).toEqual({ stage: '2', a: '1', b: '2', c: '1' });
+  });
+
+  test('is not taken back from production first after a revert', () => {
+    const repo = new History()
+      .synth(fleet(bump(2)))
+      .promote()
+      .promote();
+    repo.synth(fleet(bump(3))).promote();
+    expect(repo.synth(fleet(bump(2))).tags).toEqual({ stage: '2', a: '3', b: '2', c: '2' });
+    expect(furthestWave(repo.last.rollouts[0]!)).toBe(0);
+  });
+
+  test('is taken back from a new cluster to what the rest of its wave had', () => {
+    const repo = new History()
+      .synth(fleet(bump(2)))
+      .promote()
+      .promote();
+    repo
+      .synth(fleet(bump(3)))
+      .promote()
+      .promote();
+    const [standing] = repo.synth(fleet(cluster('d'), bump(3))).last.rollouts;
+    repo.lock = Object.fromEntries(withWaveTakenBack(repo.last.lock, standing!, standing!.waves[2]!));
+    expect(repo.synth(fleet(cluster('d'), bump(3))).tags).toEqual({ stage: '3', a: '3', b: '2', c: '2', d: '2' });
   });
 
   test('has the last word over Overrides, and a list applies in order', () => {
@@ -169,6 +220,17 @@ describe('waves', () => {
     ['an image that nothing runs', { override: { image: 'shop/wbe:2' } }, 'rollout/no-match'],
     ['two changes', { unit: { name: 'a', version: 'b' } }, 'input/invalid-value'],
     ['a repeated wave', { waves: [{ name: 'x' }, { name: 'x' }] }, 'input/invalid-value'],
+    ['a canary without a limit', { waves: [{ name: 'canary' }, { name: 'early', count: 1 }] }, 'rollout/empty-wave'],
+    [
+      'a wave whose clusters all go in an earlier one',
+      {
+        waves: [
+          { name: 'canary', clusters: ['stage', 'a'] },
+          { name: 'last', clusters: ['a'] },
+        ],
+      },
+      'rollout/empty-wave',
+    ],
     ['no waves', { waves: undefined }, 'input/invalid-value'],
     [
       'values for a unit without a chart',
@@ -238,7 +300,6 @@ describe('a new version of a unit', () => {
 });
 
 describeWith(['helm'], 'a Helm unit', () => {
-  process.env.FLEETC_CACHE = tempFolder();
   const template = deployment('shop/web:{{ .Values.tag }}', { name: '{{ .Release.Name }}' });
   const chart = {
     'chart/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',

@@ -1,12 +1,19 @@
 import { groupBy } from '../../model/collections.js';
 import type { Report } from '../../model/diagnostic.js';
 import type { Declared } from '../../model/fleet.js';
-import { CHANGE_KINDS, type Change, type Received, type RolloutSpec } from '../../model/specs/rollout.js';
+import {
+  CHANGE_KINDS,
+  OTHERS,
+  type Change,
+  type RolloutRecord,
+  type Received,
+  type RolloutSpec,
+} from '../../model/specs/rollout.js';
 import { receive, type Standing } from '../../model/standing.js';
 import { show } from '../../model/text.js';
 import type { Choosing } from '../placement/bindings.js';
 import { asReceived, changeOf, digest, unitOf } from './change.js';
-import { assignWaves, groupWaves, statedWaves, type RecordOf, type Wave } from './waves.js';
+import { assignWaves, groupWaves, statedWaves, type RecordOf, type Wave, type WaveRule } from './waves.js';
 
 /** The clusters that have one revision of a rollout's change. */
 export interface Cohort {
@@ -47,7 +54,10 @@ export function decideProgress(
   // A cluster that only an earlier revision is for must keep that until its wave comes.
   const keepsEarlier = (cluster: string): boolean =>
     !chooser.byName.get(cluster)?.spec.retire && (recordOf(cluster)?.has ?? current).revision !== current.revision;
-  const members = names.filter((c) => reach(c) === 'yes' || (reach(c) === 'no' && keepsEarlier(c)));
+  const first = spec.waves?.[0]?.name ?? decision?.groups[0]?.name ?? OTHERS;
+  const members = names.filter(
+    (c) => reach(c) === 'yes' || (reach(c) === 'no' && keepsEarlier(c) && recordOf(c)?.wave !== first),
+  );
   if (reached.length + leaving.length === 0 && (scope.length > 0 || decision)) {
     const fix = decision?.emptyBecause ?? 'correct the target, image or unit, or choose clusters that have it';
     const kind = CHANGE_KINDS.filter((each) => spec[each]);
@@ -56,17 +66,25 @@ export function decideProgress(
 
   const layout = digest(spec.waves ?? decision?.placement.spec.decisionStrategy ?? {});
   const inUse = new Set(members.flatMap((c) => (recordOf(c)?.layout === layout ? (recordOf(c)?.wave ?? []) : [])));
-  const rulesOf = (): ReturnType<typeof statedWaves> =>
+  const rulesOf = (): WaveRule[] =>
     decision && !spec.waves
       ? groupWaves(decision, members, inUse, report)
       : statedWaves(rollout, members, chooser, report);
-  const waves = reached.length > 0 ? assignWaves(rulesOf(), members, layout, recordOf) : [];
+  const waves = reached.length > 0 ? assignWaves(ledBy(reached, rulesOf()), members, layout, recordOf) : [];
+  if (waves[0] && waves[0].name !== first && !report.failed) {
+    const message = `the wave ${show(first)} of ${what} would go first, and changes no cluster`;
+    report.error('rollout/empty-wave', origin(), message, 'give it a cluster that has what the rollout changes');
+  }
+  warnDropped(rollout, new Set(names), reach, choosing, report);
 
   for (const [i, wave] of waves.entries()) {
-    const shared = i === 0 ? current : sharedRevision(wave, recordOf);
+    const peer = typicalRecord(wave, recordOf);
+    const shared = i === 0 ? current : peer?.has;
     for (const cluster of wave.clusters) {
       const earlier = recordOf(cluster);
-      const record = { ...earlier, wave: wave.name, layout };
+      // A newcomer goes back with its wave, to the same revision.
+      const past = earlier ?? (i > 0 && peer?.had ? { has: { ...peer.had, rendered: undefined } } : {});
+      const record = { ...past, wave: wave.name, layout };
       const follows =
         shared && (i === 0 || !earlier || (earlier.wave !== wave.name && shared.revision === current.revision));
       choices.record(name, cluster, follows ? receive(record, { ...shared, rendered: undefined }) : record);
@@ -86,10 +104,37 @@ export function decideProgress(
   return { rollout, standing, cohorts: cohortsOf(rollout, current, names, choosing, report) };
 }
 
-/** The revision that all of a wave's earlier members have, if they agree. */
-function sharedRevision({ name, clusters }: Wave, recordOf: RecordOf): Received | undefined {
+/** Keeps the first wave to clusters that the change is for. Any other would pass the check without having run it. */
+function ledBy(reached: readonly string[], rules: readonly WaveRule[]): WaveRule[] {
+  return rules.map((rule, i) =>
+    i > 0 ? rule : { ...rule, selects: new Set(reached.filter((cluster) => rule.selects?.has(cluster) ?? true)) },
+  );
+}
+
+/** Clusters that leave a rollout's `clusters` or Placement lose its change, in whichever wave they were. */
+function warnDropped(
+  { name, what, origin, spec }: Declared<RolloutSpec>,
+  scope: ReadonlySet<string>,
+  reach: Reach,
+  { chooser, choices }: Choosing,
+  report: Report,
+): void {
+  const clusters = [...choices.stored.keys()].filter(
+    (c) => !scope.has(c) && choices.recordedEarlier(name, c)?.has && chooser.byName.has(c) && reach(c) !== 'no',
+  );
+  if (clusters.length === 0 || report.failed) return;
+  report.add({
+    ...{ severity: 'warning', code: 'rollout/narrowed', clusters: clusters.sort() },
+    at: origin([spec.placement ? 'placement' : 'clusters']),
+    message: `${what} no longer selects clusters that have its change, so they all lose it at once`,
+    fix: 'if they are to keep it, select them again and restore the lock from Git, or give them the change in an Override',
+  });
+}
+
+/** The record of one of a wave's earlier members, if they all have the same revision. */
+function typicalRecord({ name, clusters }: Wave, recordOf: RecordOf): RolloutRecord | undefined {
   const [first, ...others] = clusters.map(recordOf).filter((record) => record?.wave === name);
-  return others.every((record) => record?.has?.revision === first?.has?.revision) ? first?.has : undefined;
+  return others.every((record) => record?.has?.revision === first?.has?.revision) && first?.has ? first : undefined;
 }
 
 function cohortsOf(

@@ -27,16 +27,28 @@ export function statedWaves(
   chooser: ClusterChooser<ClusterModel>,
   report: Report,
 ): WaveRule[] {
+  let left = members;
+  let takesAll: string | undefined;
   const rules = waves.map(({ name, clusters, count, percent, optional }, i): WaveRule => {
     const wave = { what: `the wave ${show(name)} of ${what}`, origin: within(origin, 'waves', i) };
     // Were the first wave allowed to be empty, the second would go first.
     const required = !optional || i === 0;
     const chosen = clusters && (required ? chooser.require(clusters, wave, report) : chooser.choose(clusters));
     const selects = chosen && clusters !== 'all' ? new Set(chosen.map((cluster) => cluster.name)) : undefined;
-    const reach = members.filter((member) => selects?.has(member) ?? true).length;
+    const isSelected = (member: string): boolean => selects?.has(member) ?? true;
+    const reach = members.filter(isSelected).length;
     if (required && reach === 0 && chosen?.length) {
       const fix = 'select clusters of the rollout that have what it changes';
       report.error('rollout/empty-wave', wave.origin(['clusters']), `${wave.what} would change no cluster`, fix);
+    } else if (takesAll !== undefined || (required && selects && reach > 0 && !left.some(isSelected))) {
+      // Its clusters would get the change earlier than the list says.
+      const taker = takesAll === undefined ? 'earlier waves take' : `the wave ${show(takesAll)} takes`;
+      const fix = 'narrow the earlier wave with clusters, count or percent';
+      report.error('rollout/empty-wave', wave.origin(), `${taker} every cluster of ${wave.what}`, fix);
+    }
+    if (!count && (percent ?? 100) === 100) {
+      left = left.filter((member) => !isSelected(member));
+      if (!selects) takesAll ??= name;
     }
     return { name, selects, size: percent ? Math.ceil((reach * percent) / 100) : count };
   });
@@ -55,6 +67,11 @@ export function groupWaves(
     1,
     stated.endsWith('%') ? Math.ceil((clusters.length * parseInt(stated)) / 100) : Number(stated),
   );
+  if (groups.length === 1 && stated === '100%') {
+    const message = `${placement.what} has no decision groups, so a rollout would change all its clusters at once`;
+    const fix = 'give it decisionGroups or clustersPerDecisionGroup, or give the Rollout waves';
+    report.error('rollout/no-waves', placement.origin(), message, fix);
+  }
   const names = new Set<string>();
   return groups.flatMap(({ name = OTHERS, clusters: own }, i) => {
     const selects = new Set(own);
