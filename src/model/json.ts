@@ -76,9 +76,15 @@ export function compareText(a: string, b: string): number {
 
 /** JSON with sorted keys: equal values give equal text. */
 export function canonicalJson(value: unknown, indent?: number): string {
-  const sorted = (_key: string, child: unknown): unknown =>
-    isObject(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => compareText(a, b))) : child;
-  return JSON.stringify(value, sorted, indent);
+  return JSON.stringify(withSortedKeys(value), undefined, indent);
+}
+
+function withSortedKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isObject(value)) return value;
+  const sorted: Record<string, unknown> = {};
+  for (const key of Object.keys(value).sort()) setOwn(sorted, key, withSortedKeys(value[key]));
+  return sorted;
 }
 
 export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {

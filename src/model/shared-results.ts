@@ -12,17 +12,15 @@ interface Decision<Input, Result> {
   next?: Map<unknown, Decision<Input, Result>>;
 }
 
-/** Plain data is compared by content. Anything else, such as a Map or a URL, only by identity. */
+function isPlain(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
+  if (Array.isArray(value)) return value.every((item) => item === null || isPlain(item));
+  return value.constructor === Object && Object.values(value).every((child) => (child ?? null) === null || isPlain(child));
+}
+
+/** JSON data is compared by content. Anything else, such as a Map or a URL, only by identity. */
 function keyOf(value: unknown): unknown {
-  let plain = true;
-  const text = JSON.stringify(value, function (this: Record<string, unknown>, key, child: unknown) {
-    const original = this[key];
-    const container = Array.isArray(original) || original?.constructor === Object;
-    if (!container && original !== null && !['string', 'number', 'boolean', 'undefined'].includes(typeof original))
-      plain = false;
-    return plain ? (child === undefined ? { undefined: true } : child) : null;
-  });
-  return plain ? text : value;
+  return isPlain(value) ? JSON.stringify(value) : value;
 }
 
 /**
