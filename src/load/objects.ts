@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { within, type Origin, type Report } from '../model/diagnostic.js';
-import { isList, isObject, removeAt, share, type Json } from '../model/json.js';
+import { isObject, removeAt, share, type Json } from '../model/json.js';
 import { withoutAnnotations, type Manifest } from '../model/manifest.js';
 import { resourceOf, type Resource } from '../model/resource.js';
 import { text } from '../model/specs/common.js';
 import { validate } from '../model/validate.js';
+import { listItems } from './list-items.js';
 
 const SERVER_OWNED = ['uid', 'resourceVersion', 'generation', 'managedFields', 'selfLink', 'creationTimestamp'];
 /** It holds a copy of the whole object, a Secret's values included. */
@@ -30,13 +31,9 @@ export function readObjects(value: Json, origin: Origin, report: Report): Resour
     report.error('object/not-an-object', origin(), 'this is not a Kubernetes object', fix);
     return [];
   }
-  const { apiVersion, kind, items } = value;
-  if (typeof kind === 'string' && kind.endsWith('List') && (isList(items) || items === null)) {
-    // An API server's typed lists leave the kind out of their items.
-    const implied = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
-    const typed = (item: Json): Json => (isObject(item) ? { ...implied, ...item } : item);
-    return (items ?? []).flatMap((item, i) => readObjects(typed(item), within(origin, 'items', i), report));
-  }
+  const { kind } = value;
+  const items = listItems(value);
+  if (items) return items.flatMap((item, i) => readObjects(item, within(origin, 'items', i), report));
   const what = typeof kind === 'string' ? `this ${kind}` : 'this object';
   if (!validate(envelope, value, { what, origin }, report)) return [];
   return [resourceOf(share(withoutBlanks(value as Manifest)), origin)];

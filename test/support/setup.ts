@@ -1,6 +1,12 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { howToGet, installTools } from '../../scripts/tools.js';
 
 export function setup() {
   const missing = installTools();
   if (missing.length > 0) console.warn(`Some tests will be skipped. ${howToGet(missing)}.`);
+  // No test reads or fills the developer's own cache of renders.
+  const cache = (process.env.FLEETC_CACHE = mkdtempSync(join(tmpdir(), 'fleetc-cache-')));
+  return () => rmSync(cache, { recursive: true, force: true });
 }
