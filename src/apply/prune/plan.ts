@@ -1,4 +1,5 @@
 import { groupBy } from '../../model/collections.js';
+import { DEFAULT_MAX_DELETIONS } from '../../model/deletions.js';
 import { getAt, isList } from '../../model/json.js';
 import { describeObject, holdsData, isCrd, isNamespace, parseId } from '../../model/manifest.js';
 import type { Identity, Manifest, ObjectId } from '../../model/manifest.js';
@@ -8,12 +9,11 @@ import { count, listSome } from '../../model/text.js';
 import { workOf } from '../../model/tree-format.js';
 import { unwrapWork } from '../../store/tree.js';
 import type { DesiredState } from '../desired.js';
+import { pendingOrphaning } from '../hub/work.js';
 import type { Entry } from '../inventory/format.js';
 import type { LiveObject } from '../kube/client.js';
 import { DATA_KINDS, type ApplyOptions } from '../options.js';
 import { fleetOf, foreignClaims, wasAppliedBy } from '../ownership.js';
-
-const DEFAULT_MAX_DELETIONS = 20;
 
 /** `forget` drops the entry and touches nothing: the object is gone, or is someone else's now. */
 export type PruneStep = { readonly entry: Entry; readonly reason?: string } & (
@@ -137,6 +137,11 @@ export function pruneRefusals(scene: PruneScene, steps: readonly PruneStep[], co
     return flag ? [`deleting ${describeObject(live)} would destroy its data; ${fix}`] : [];
   });
   const unannounced = deletions.filter(({ entry }) => !scene.retirement(entry.unit));
+  for (const { live } of unannounced.filter(({ entry }) => workOf(entry.unit))) {
+    const lag = pendingOrphaning(live);
+    const fix = 'apply again once the agent has caught up';
+    if (lag) refusals.push(`deleting ${describeObject(live)} could delete the objects that it orphans: ${lag}; ${fix}`);
+  }
   const { objects, sealed, held } = scene.desired;
   const { allowEmpty, maxDeletions = DEFAULT_MAX_DELETIONS } = consent;
   if (unannounced.length > 0 && objects.length + sealed.length + held.length === 0 && !allowEmpty) {
