@@ -91,7 +91,7 @@ describeWith([...KUBE, 'upstream'], 'the example federation on real API servers'
     expect(status, stdout + stderr).toBe(0);
     return stdout;
   }
-  const converge = () => run('converge', '--yes', '--secrets-dir', 'secrets');
+  const converge = () => run('converge', '--yes', '--wait', '--secrets-dir', 'secrets');
   const modulesOf = (server: ApiServer, namespace: string) =>
     get(server, 'helmreleases', '-n', namespace).items[0].spec.values.modules;
   const routes = () =>
