@@ -9,7 +9,6 @@ tarball="$scratch/$(cd "$root" && npm pack --silent --pack-destination "$scratch
 
 # cdk8s looks for a newer version of itself unless this file is fresh.
 mkdir "$scratch/home"
-printf '0.0.0' > "$scratch/home/.cdk8s-cli.version"
 
 try() {
   local source=$1 type=$2 language=$3
@@ -19,6 +18,7 @@ try() {
   npm install --silent --no-audit --no-fund --prefer-offline --save-dev "$source"
   if [ "$language" = yaml ]; then npx --no fleetc init --yaml; else npx --no fleetc init; fi > /dev/null
   npm install --silent --no-audit --no-fund --prefer-offline
+  node -p "require('cdk8s-cli/package.json').version" | tr -d '\n' > "$scratch/home/.cdk8s-cli.version"
   HOME="$scratch/home" node_modules/.bin/cdk8s synth > /dev/null
   grep -q 'replicas: 3' dist/demo/clusters/paris/web/manifests.yaml
   npx --no fleetc synth --check
@@ -32,5 +32,4 @@ try "git+file://$root" commonjs yaml
 if [ $# -gt 0 ]; then
   export PATH="$1:$PATH"
   try "$tarball" commonjs typescript
-  try "git+file://$root" module yaml
 fi

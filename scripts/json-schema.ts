@@ -12,7 +12,11 @@ export function jsonSchema(): string {
     document('SecretReference', ownMetadata.extend({ namespace: z.string().optional() }), secretReferenceSpec),
     ...Object.entries(OWN_KINDS).map(([kind, { spec }]) => document(kind, ownMetadata, spec)),
   ] as never);
-  const { $schema, definitions, ...ours } = z.toJSONSchema(kinds, { io: 'input', target: 'draft-7', unrepresentable: 'any' });
+  const { $schema, definitions, ...ours } = z.toJSONSchema(kinds, {
+    io: 'input',
+    target: 'draft-7',
+    unrepresentable: 'any',
+  });
   // Files mix our kinds with workload, which this schema leaves alone.
   const isOurs = { type: 'object', properties: { apiVersion: { const: API_VERSION } }, required: ['apiVersion'] };
   return `${JSON.stringify({ $schema, title: API_VERSION, if: isOurs, then: ours, definitions }, undefined, 1)}\n`;

@@ -1,7 +1,7 @@
 import { once } from '../model/collections.js';
 import { FleetError } from '../model/diagnostic.js';
 import { canonicalJson, getAt, isObject, parsePointer, type Path } from '../model/json.js';
-import { describeRef, idOfRef, isKind, refOf } from '../model/manifest.js';
+import { describeRef, idOf, idOfRef, isKind, refOf } from '../model/manifest.js';
 import type { Manifest, ObjectId, ObjectRef } from '../model/manifest.js';
 import { marksOf, type Marks } from '../model/marks.js';
 import { secretRefOf } from '../model/specs/secret-reference.js';
@@ -23,6 +23,8 @@ export interface DesiredObject extends Declared {
   /** As it is sent. */
   readonly manifest: Manifest;
   readonly marks: Marks;
+  /** How many of its unit's barriers come before it. */
+  readonly phase: number;
   /** Fields that keep their live value once the object exists. */
   readonly ignored: readonly Path[];
   readonly secrets: readonly SecretField[];
@@ -46,7 +48,7 @@ export function digestOf(value: unknown): string {
 /** What these units put on the cluster, with secret references left unresolved. */
 export function readDesired(tree: Tree, cluster: string, units = tree.unitNames(cluster)): DesiredState {
   const { retire, delivery } = tree.cluster(cluster);
-  const manifests: [string, Manifest][] = [];
+  const manifests: [unit: string, manifest: Manifest, phase: number][] = [];
   const [sealed, external, held]: [Declared[], Declared[], string[]] = [[], [], []];
   for (const unit of retire ? [] : units) {
     const entry = tree.unit(cluster, unit);
@@ -55,14 +57,19 @@ export function readDesired(tree: Tree, cluster: string, units = tree.unitNames(
     for (const reference of entry.secrets) {
       (reference.existing ? external : sealed).push(declare(unit, secretRefOf(reference)));
     }
+    let phase = 0;
     for (const manifest of tree.objects(cluster, unit)) {
+      if (entry.barriers?.includes(idOf(manifest))) phase++;
       if (isKind(manifest, '', 'Secret') && manifest.sops) sealed.push(declare(unit, refOf(manifest)));
-      else manifests.push([unit, manifest]);
+      else manifests.push([unit, manifest, phase]);
     }
   }
   const autoscaled = new Set(manifests.flatMap(([, manifest]) => scaleTarget(manifest) ?? []));
   const owner = delivery === 'direct' ? tree.fleet : undefined;
-  const objects = manifests.map(([unit, manifest]) => prepare(unit, manifest, owner, autoscaled));
+  const objects = manifests.map(([unit, manifest, phase]) => ({
+    ...prepare(unit, manifest, owner, autoscaled),
+    phase,
+  }));
   refuseRepeats([...objects, ...sealed]);
   return { objects, sealed, external, held };
 }
@@ -101,6 +108,7 @@ function prepare(unit: string, source: Manifest, fleet: string | undefined, auto
     ...declared,
     manifest,
     marks,
+    phase: 0,
     ignored,
     secrets,
     digest: once(() => digestOf(maskSecrets(manifest, secrets))),

@@ -30,7 +30,8 @@ export function secretFields(value: Json | undefined, path: Path = [], found: Se
     }
   } else {
     for (const [key, child] of isList(value) ? value.entries() : Object.entries(value)) {
-      if (typeof child === 'object') secretFields(child, [...path, key], found);
+      // managedFields is half of a live object, and holds names alone.
+      if (typeof child === 'object' && key !== 'managedFields') secretFields(child, [...path, key], found);
     }
   }
   if (isSecret || found.length > before) add('metadata', 'annotations', LAST_APPLIED);

@@ -22,6 +22,12 @@ export function inRanks<T>(items: readonly T[], kindOf: (item: T) => string): T[
   return [...ranks].sort(([a], [b]) => a - b).map(([, group]) => group);
 }
 
+/** A unit's objects by phase, and within a phase by rank. */
+function inOrder(objects: readonly DesiredObject[]): DesiredObject[][] {
+  const phases = [...groupBy(objects, ({ phase }) => phase)].sort(([a], [b]) => a - b);
+  return phases.flatMap(([, group]) => inRanks(group, ({ ref }) => ref.kind));
+}
+
 /** Writes whole units during one visit. */
 export class UnitWriter {
   private readonly writer: Writer;
@@ -45,7 +51,7 @@ export class UnitWriter {
   async write(unit: string, awaited: boolean): Promise<boolean> {
     const { run, site, client, inventory } = this.visit;
     try {
-      for (const objects of inRanks(this.units.get(unit) ?? [], ({ ref }) => ref.kind)) {
+      for (const objects of inOrder(this.units.get(unit) ?? [])) {
         if (!(await this.writeRank(objects))) return false;
         if (objects.some(({ ref }) => isCrd(ref))) await this.awaitKinds(unit, objects);
       }

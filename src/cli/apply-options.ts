@@ -19,7 +19,11 @@ export function addConsentOptions(command: Command): Command {
     .option('--allow-delete <kinds>', `let these be deleted, with their data: ${WORDS.join(', ')}`, parseKinds)
     .option('--allow-empty', 'prune a cluster for which the tree has nothing')
     .option('--prune-while-held', 'prune a cluster that has a held unit, into which objects may have moved')
-    .option('--max-deletions <n>', `the most objects to prune from one cluster (default: ${DEFAULT_MAX_DELETIONS})`, parseCount(0));
+    .option(
+      '--max-deletions <n>',
+      `the most objects to prune from one cluster (default: ${DEFAULT_MAX_DELETIONS})`,
+      parseCount(0),
+    );
 }
 
 export function consentOptions(flags: ConsentFlags): ConsentFlags {

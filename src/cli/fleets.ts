@@ -67,6 +67,8 @@ async function runProgram(program: string, directory: string): Promise<FleetMode
     setHost(undefined);
   }
   if (models.length === 0)
-    throw new FleetError(`${displayPath(program)}:1: the program ends without calling fleet.synth(); add that as its last line`);
+    throw new FleetError(
+      `${displayPath(program)}:1: the program ends without calling fleet.synth(); add that as its last line`,
+    );
   return models;
 }

@@ -46,7 +46,10 @@ function copies(from: string, to: string): StarterFile[] {
   return entries
     .map((entry) => join(entry.parentPath, entry.name))
     .sort()
-    .map((file) => ({ path: join(to, relative(root, file)), content: (existing) => existing ?? readFileSync(file, 'utf8') }));
+    .map((file) => ({
+      path: join(to, relative(root, file)),
+      content: (existing) => existing ?? readFileSync(file, 'utf8'),
+    }));
 }
 
 function withLines(text: string, lines: readonly string[]): string {
@@ -63,9 +66,17 @@ function withDependencies(text: string, language: Language): string {
   } catch (error) {
     throw new FleetError(`package.json:1: ${messageOf(error)}; mend it and run again`);
   }
-  const wanted = ['cdk8s', 'cdk8s-cli', 'constructs', ...(language === 'typescript' ? ['cdk8s-plus-27', 'typescript'] : [])];
+  const wanted = [
+    'cdk8s',
+    'cdk8s-cli',
+    'constructs',
+    ...(language === 'typescript' ? ['cdk8s-plus-27', 'typescript'] : []),
+  ];
   const missing = wanted.filter((name) => !project.dependencies?.[name] && !project.devDependencies?.[name]);
   if (missing.length === 0) return text;
-  const devDependencies = { ...project.devDependencies, ...Object.fromEntries(missing.map((name) => [name, tested?.[name]])) };
+  const devDependencies = {
+    ...project.devDependencies,
+    ...Object.fromEntries(missing.map((name) => [name, tested?.[name]])),
+  };
   return `${JSON.stringify({ ...project, devDependencies }, undefined, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
 }

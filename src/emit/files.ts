@@ -1,5 +1,7 @@
+import { isFoundation } from '../model/apply-order.js';
 import { canonicalJson, type JsonObject } from '../model/json.js';
 import type { Plan, PlannedCluster } from '../model/plan.js';
+import type { Resource } from '../model/resource.js';
 import {
   JSON_HEADER,
   TREE_VERSION,
@@ -34,11 +36,20 @@ export function* treeFiles({ fleet, clusters }: Plan): Iterable<OutputFile> {
   for (const planned of clusters) yield* clusterFiles(planned);
 }
 
+/** Where a new phase begins. The applier otherwise orders by kind alone, with Namespaces and CRDs always first. */
+function barriersOf(objects: readonly Resource[]): string[] | undefined {
+  if (!objects.some(({ phase }) => phase)) return undefined;
+  const ordinary = objects.filter(({ manifest }) => !isFoundation(manifest));
+  return ordinary.filter(({ phase = 0 }, i) => i > 0 && phase !== (ordinary[i - 1]?.phase ?? 0)).map(({ id }) => id);
+}
+
 function* clusterFiles({ cluster, units }: PlannedCluster): Iterable<OutputFile> {
   const { name, labels, context, delivery, kubernetesVersion } = cluster;
   const described: ClusterEntry = { name, labels, context, delivery, kubernetesVersion, retire: cluster.spec.retire };
   yield indexFile(treePath.cluster(name), described);
-  for (const { name: unit, objects, entry } of units) {
+  for (const { name: unit, objects, entry: planned } of units) {
+    const barriers = delivery === 'direct' ? barriersOf(objects) : undefined;
+    const entry = barriers ? { ...planned, barriers } : planned;
     if (objects.length > 0)
       yield yamlFile(treePath.manifests(name, unit), () => objects.map(({ manifest }) => manifest));
     // A unit without manifests is known by its entry alone, and others may come after it.

@@ -53,7 +53,8 @@ export function removeAt<T extends Json>(root: T, path: Path): T {
   const parentPath = path.slice(0, -1);
   const parent = getAt(root, parentPath);
   if (isList(parent)) return setAt(root, parentPath, parent.toSpliced(Number(last), 1));
-  const { [last]: removed, ...rest } = parent as JsonObject;
+  const rest: Record<string, Json | undefined> = {};
+  for (const key in parent as JsonObject) if (key !== String(last)) setOwn(rest, key, (parent as JsonObject)[key]);
   return setAt(root, parentPath, rest);
 }
 

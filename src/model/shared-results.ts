@@ -13,9 +13,12 @@ interface Decision<Input, Result> {
 }
 
 function isPlain(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
+  if (typeof value !== 'object' || value === null)
+    return ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
   if (Array.isArray(value)) return value.every((item) => item === null || isPlain(item));
-  return value.constructor === Object && Object.values(value).every((child) => (child ?? null) === null || isPlain(child));
+  return (
+    value.constructor === Object && Object.values(value).every((child) => (child ?? null) === null || isPlain(child))
+  );
 }
 
 /** JSON data is compared by content. Anything else, such as a Map or a URL, only by identity. */

@@ -67,6 +67,8 @@ export const unitEntry = z.strictObject({
   after: z.array(unitRef).default([]),
   readyWhen: z.array(gate).default([]),
   shows: readouts.optional(),
+  /** The objects, by identity, that are written only after all that precede them in the file. */
+  barriers: z.array(text).optional(),
   /** How long the unit may take to become ready. */
   timeoutSeconds: z.int().positive().optional(),
   /** Every fact the unit asks for, known or not. */

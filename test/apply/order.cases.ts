@@ -40,6 +40,16 @@ export function orderCases({ scene, on }: Clusters) {
       expect(await s.findings()).toEqual([]);
     });
 
+    test('a barrier holds objects back that their kind would put first', async () => {
+      const s = await scene();
+      const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'later', namespace: s.name } };
+      const objects = [s.configMap('first'), account];
+      s.fleet({ east: { units: { all: { objects, barriers: [`/ServiceAccount/${s.name}/later`] } } } });
+      await s.applied();
+      const [first, later] = await Promise.all(objects.map((object) => on('east').get(object)));
+      expect(Number(first.metadata.resourceVersion)).toBeLessThan(Number(later.metadata.resourceVersion));
+    });
+
     test('a unit waits for a gate on another cluster', async () => {
       const s = await gated();
       const { waiting, onProgress } = watch();

@@ -10,8 +10,16 @@ import { fleetc, project } from '../support/project.js';
 const inUnit = (unit) => ({ annotations: { 'fleetc.dev/unit': unit } });
 const sidecar = { spec: { template: { spec: { containers: [{ name: 'proxy', image: 'proxy:1' }] } } } };
 const root = project({
-  'fleets/demo/clusters.yaml': yaml(cluster('hub', { env: 'test' }), cluster('ohio', { env: 'prod' }), cluster('paris', { env: 'prod' })),
-  'fleets/demo/web.yaml': yaml(deployment('web', undefined, inUnit('web')), configMap('site', {}, inUnit('site')), configMap('db', {}, inUnit('db'))),
+  'fleets/demo/clusters.yaml': yaml(
+    cluster('hub', { env: 'test' }),
+    cluster('ohio', { env: 'prod' }),
+    cluster('paris', { env: 'prod' }),
+  ),
+  'fleets/demo/web.yaml': yaml(
+    deployment('web', undefined, inUnit('web')),
+    configMap('site', {}, inUnit('site')),
+    configMap('db', {}, inUnit('db')),
+  ),
   'fleets/demo/secret.yaml': yaml({
     ...{ apiVersion: 'v1', kind: 'Secret', stringData: { a: 'hunter2' } },
     metadata: { name: 's', annotations: { 'fleetc.dev/unit': 'db' } },
@@ -102,8 +110,13 @@ test("never shows a Secret's values", async () => {
 });
 
 test('suggests the name that was meant', async () => {
-  expect(await fleetc(root, ['explain', 'pari'])).toMatchObject({ status: 2, stderr: expect.stringContaining('did you mean "paris"') });
-  expect((await fleetc(root, ['explain', 'paris', 'Deployment/wbe'])).stderr).toContain('did you mean "Deployment/web"');
+  expect(await fleetc(root, ['explain', 'pari'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('did you mean "paris"'),
+  });
+  expect((await fleetc(root, ['explain', 'paris', 'Deployment/wbe'])).stderr).toContain(
+    'did you mean "Deployment/web"',
+  );
 });
 
 test('any field path is read the same once written out, or refused', () => {

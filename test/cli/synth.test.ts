@@ -1,5 +1,14 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
@@ -10,8 +19,13 @@ import { BIN, fleetc, project, readFiles, ROOT, startFleetc, tempFolder, writeFi
 
 const SOURCE = 'fleets/demo/f.yaml';
 const MANIFESTS = 'dist/demo/clusters/a/default/manifests.yaml';
-const source = (value, names = ['a', 'b']) => yaml(...names.map((name) => cluster(name)), bindAll('default'), configMap('c', { value }));
-const many = (value, count = 600) => source(value, Array.from({ length: count }, (_, i) => `c${i}`));
+const source = (value, names = ['a', 'b']) =>
+  yaml(...names.map((name) => cluster(name)), bindAll('default'), configMap('c', { value }));
+const many = (value, count = 600) =>
+  source(
+    value,
+    Array.from({ length: count }, (_, i) => `c${i}`),
+  );
 const dist = (root) => readFiles(join(root, 'dist'));
 
 async function synthesized(text = source('one')) {
@@ -28,20 +42,30 @@ test('a second run rewrites nothing, and --check tells current from stale', asyn
   expect((await fleetc(root, ['synth', '--check'])).status).toBe(0);
   const before = dist(root);
   writeFiles(root, { [SOURCE]: source('two') });
-  expect(await fleetc(root, ['synth', '--check'])).toMatchObject({ status: 1, stdout: expect.stringContaining(`differs ${MANIFESTS}`) });
+  expect(await fleetc(root, ['synth', '--check'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining(`differs ${MANIFESTS}`),
+  });
   expect(dist(root)).toEqual(before);
 });
 
 test("stale output goes, and others' files stay but fail the check", async () => {
   const root = await synthesized(source('one', ['a', 'b', 'c']));
-  const foreign = { 'demo/clusters/b/mine/manifests.yaml': 'kind: Mine\n', 'demo/README.md': 'notes', 'other/file': 'x' };
+  const foreign = {
+    'demo/clusters/b/mine/manifests.yaml': 'kind: Mine\n',
+    'demo/README.md': 'notes',
+    'other/file': 'x',
+  };
   writeFiles(join(root, 'dist'), foreign);
   writeFiles(root, { [SOURCE]: source('one', ['a']) });
   await fleetc(root, ['synth']);
   expect(dist(root)).toEqual({ ...dist(await synthesized(source('one', ['a']))), ...foreign });
   expect(readdirSync(join(root, 'dist/demo/clusters'))).toEqual(['a', 'b']);
   const check = await fleetc(root, ['synth', '--check']);
-  expect(check).toMatchObject({ status: 1, stdout: expect.stringMatching(/^dist\/demo\/clusters\/b\/mine\/manifests.yaml was not written by fleetc.*\n$/) });
+  expect(check).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^dist\/demo\/clusters\/b\/mine\/manifests.yaml was not written by fleetc.*\n$/),
+  });
 });
 
 test('a link in the tree is never written through', async () => {
@@ -62,7 +86,9 @@ test('bad input gives every diagnostic, in each format, and no fleet is written'
   expect(stderr.match(/^\S+(?=: error)/gm)).toEqual(['fleets/next/a,b.yaml:2', 'fleets/next/c.yaml:13']);
   const { diagnostics } = JSON.parse((await fleetc(root, ['synth', '--format', 'json'])).stdout);
   expect(diagnostics[1]).toMatchObject({ code: 'input/unknown-field', fix: 'did you mean "units"?' });
-  expect((await fleetc(root, ['synth', '--format', 'github'])).stdout).toMatch(/^::error file=fleets\/next\/a%2Cb.yaml,line=2,.*%0Afix: .*\n::error .*\n$/);
+  expect((await fleetc(root, ['synth', '--format', 'github'])).stdout).toMatch(
+    /^::error file=fleets\/next\/a%2Cb.yaml,line=2,.*%0Afix: .*\n::error .*\n$/,
+  );
   expect(dist(root)).toEqual(before);
 });
 
@@ -84,10 +110,16 @@ fleet.synth();
 `;
 
 test.each(['commonjs', 'module'])("a %s program's diagnostics have the TypeScript line", async (type) => {
-  const root = project({ 'package.json': JSON.stringify({ type }), 'fleets/demo/main.ts': PROGRAM.replace('SELECTOR', '{ env: "x" }') });
+  const root = project({
+    'package.json': JSON.stringify({ type }),
+    'fleets/demo/main.ts': PROGRAM.replace('SELECTOR', '{ env: "x" }'),
+  });
   expect((await fleetc(root, ['synth'])).stderr).toMatch(/^fleets\/demo\/main.ts:6: error: /);
   writeFiles(root, { 'fleets/demo/main.ts': PROGRAM.replace('fleet.synth();', '').replace('SELECTOR', '"all"') });
-  expect(await fleetc(root, ['synth'])).toMatchObject({ status: 2, stderr: expect.stringContaining('without calling fleet.synth()') });
+  expect(await fleetc(root, ['synth'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('without calling fleet.synth()'),
+  });
   writeFiles(root, { 'fleets/demo/main.ts': 'process.exit(0);' });
   expect((await fleetc(root, ['synth', '--check'])).status).toBe(2);
 });
@@ -98,7 +130,11 @@ test('as an ordinary app under `cdk8s synth`, a failed run leaves dist/ as it wa
   const root = project({ 'cdk8s.yaml': JSON.stringify({ app, output: 'cdk8s.out' }), '.cdk8s-cli.version': '0.0.0' });
   const synth = (selector) => {
     writeFiles(root, { 'fleets/demo/main.ts': PROGRAM.replace('SELECTOR', selector) });
-    return spawnSync(join(ROOT, 'node_modules/.bin/cdk8s'), ['synth'], { cwd: root, encoding: 'utf8', env: { ...process.env, HOME: root } });
+    return spawnSync(join(ROOT, 'node_modules/.bin/cdk8s'), ['synth'], {
+      cwd: root,
+      encoding: 'utf8',
+      env: { ...process.env, HOME: root },
+    });
   };
   expect(synth('"all"').stdout).toContain('cdk8s.out/demo/clusters/a/default/manifests.yaml');
   expect(lstatSync(join(root, 'cdk8s.out')).isSymbolicLink()).toBe(true);
@@ -113,7 +149,10 @@ test('a killed run leaves the old tree, the new one, or one that readers refuse 
   const marker = join(root, 'dist/demo/index/incomplete');
   const staging = () => readdirSync(join(root, 'dist')).length > 1;
   // Seeded delays after the run begins to stage, and then the moment that it begins to change the tree.
-  const moments = [...[0, 30, 110].map((delay) => ({ delay, reached: staging })), { delay: 0, reached: () => existsSync(marker) }];
+  const moments = [
+    ...[0, 30, 110].map((delay) => ({ delay, reached: staging })),
+    { delay: 0, reached: () => existsSync(marker) },
+  ];
   for (const [round, { delay, reached }] of moments.entries()) {
     const old = tree();
     writeFiles(root, { [SOURCE]: many(`new-${round}`, 600 - 10 * round) });
@@ -135,10 +174,18 @@ test('a killed run leaves the old tree, the new one, or one that readers refuse 
 test('a write that fails midway changes nothing', async () => {
   const root = await synthesized(many('old'));
   const before = dist(root);
-  const large = kind('Override', 'large', { clusters: ['c550'], target: { name: 'c' }, merge: { data: { large: 'x'.repeat(100_000) } } });
+  const large = kind('Override', 'large', {
+    clusters: ['c550'],
+    target: { name: 'c' },
+    merge: { data: { large: 'x'.repeat(100_000) } },
+  });
   writeFiles(root, { [SOURCE]: many('new') + yaml(large) });
   // A limit on file size fails the write as a full disk does, and needs no privileges.
-  const limited = spawnSync('sh', ['-c', 'trap "" XFSZ; ulimit -f 64; exec "$@"', 'sh', process.execPath, BIN, 'synth'], { cwd: root, encoding: 'utf8' });
+  const limited = spawnSync(
+    'sh',
+    ['-c', 'trap "" XFSZ; ulimit -f 64; exec "$@"', 'sh', process.execPath, BIN, 'synth'],
+    { cwd: root, encoding: 'utf8' },
+  );
   expect(limited).toMatchObject({ status: 2, stderr: expect.stringContaining('EFBIG') });
   expect(dist(root)).toEqual(before);
 });
@@ -172,16 +219,25 @@ test('every command has help with examples, and loads no heavy module for it', (
   const probe = join(tempFolder(), 'probe.cjs');
   writeFileSync(probe, `process.on('exit', () => console.log(Object.keys(require.cache).join('\\n')));`);
   for (const file of readdirSync(join(ROOT, 'src/cli/commands'))) {
-    const help = execFileSync(process.execPath, ['--require', probe, BIN, file.replace('.ts', ''), '--help'], { encoding: 'utf8' });
+    const help = execFileSync(process.execPath, ['--require', probe, BIN, file.replace('.ts', ''), '--help'], {
+      encoding: 'utf8',
+    });
     expect(help, file).toMatch(/Examples:\n.*fleetc /);
     expect(help, file).not.toMatch(/node_modules\/(cdk8s|@kubernetes|zod|yaml|tsx)\//);
   }
 });
 
 test.each([[[]], [['--yaml']]])('init %j makes a project that renders, and overwrites nothing', async (flags) => {
-  const root = project({ '.gitignore': 'mine', 'package.json': '{"name": "mine", "dependencies": {"cdk8s": "2.70.0"}}' });
+  const root = project({
+    '.gitignore': 'mine',
+    'package.json': '{"name": "mine", "dependencies": {"cdk8s": "2.70.0"}}',
+  });
   await fleetc(root, ['init', ...flags]);
-  expect(await fleetc(root, ['synth'])).toMatchObject({ status: 0, stderr: '', stdout: expect.stringContaining('3 clusters') });
+  expect(await fleetc(root, ['synth'])).toMatchObject({
+    status: 0,
+    stderr: '',
+    stdout: expect.stringContaining('3 clusters'),
+  });
   const files = readFiles(root);
   expect(files['.gitignore']).toMatch(/^mine\nnode_modules/);
   expect(JSON.parse(files['package.json'])).toMatchObject({ name: 'mine', dependencies: { cdk8s: '2.70.0' } });

@@ -86,6 +86,7 @@ test("the unit's namespace reaches namespaced objects only, and dependencies kee
     ['Pod', 'shop', 'never'],
     ['ConfigMap', 'shop', 'never'],
   ]);
+  expect(JSON.parse(compiled(fleet).tree()['index/units/a/u.json']).barriers).toEqual(['/ConfigMap/shop/shop']);
 });
 
 test('a program can load YAML, and bind and patch it', () => {

@@ -10,7 +10,9 @@ const FROZEN = join(__dirname, 'release-1');
 
 test('a tree of the first release opens whole', () => {
   const [tree] = openDist(join(FROZEN, 'dist'));
-  const files = Object.entries(readFiles(join(FROZEN, 'dist/sample'))).filter(([path]) => /^(clusters|index\/\w+)\//.test(path));
+  const files = Object.entries(readFiles(join(FROZEN, 'dist/sample'))).filter(([path]) =>
+    /^(clusters|index\/\w+)\//.test(path),
+  );
   expect(tree.clusterNames()).toEqual(['argo', 'flux', 'hub', 'old', 'spoke']);
   expect(files.length).toBeGreaterThan(15);
   for (const [path, text] of files) {

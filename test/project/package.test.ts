@@ -9,7 +9,9 @@ test('the entry point exports these names, each of which is a promise', () => {
   const entry = join(ROOT, 'lib/index.d.ts');
   const program = ts.createProgram([entry], { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
   const checker = program.getTypeChecker();
-  const names = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!).map(({ name }) => name);
+  const names = checker
+    .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!)
+    .map(({ name }) => name);
   expect(names.sort()).toMatchInlineSnapshot(`
     [
       "ApplyOptions",

@@ -11,7 +11,12 @@ const README = readFileSync(join(ROOT, 'README.md'), 'utf8');
 const block = (language) => new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``).exec(README)![1];
 
 function commit(root) {
-  const git = (...args) => execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false', ...args], { cwd: root });
+  const git = (...args) =>
+    execFileSync(
+      'git',
+      ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false', ...args],
+      { cwd: root },
+    );
   git('init', '-q');
   git('add', '-A');
   git('commit', '-qm', 'base');
@@ -23,7 +28,8 @@ test('the first screen shows what the commands print', async () => {
   commit(root);
   writeFiles(root, { 'fleets/demo/main.ts': block('ts') });
   let session = '';
-  for (const command of ['synth', 'diff HEAD']) session += `$ npx fleetc ${command}\n${(await fleetc(root, command.split(' '))).stdout}`;
+  for (const command of ['synth', 'diff HEAD'])
+    session += `$ npx fleetc ${command}\n${(await fleetc(root, command.split(' '))).stdout}`;
   expect(session).toBe(block('console'));
 });
 
@@ -41,14 +47,19 @@ describeWith([...KUBE, 'helm'], 'the first ten minutes', () => {
     await run('synth');
     commit(root);
     mkdirSync(join(root, 'fleets/demo/charts'));
-    execFileSync(tool('helm'), ['create', 'fleets/demo/charts/site'], { cwd: root, env: { KUBECONFIG: plane.kubeconfig, HOME: cache } });
+    execFileSync(tool('helm'), ['create', 'fleets/demo/charts/site'], {
+      cwd: root,
+      env: { KUBECONFIG: plane.kubeconfig, HOME: cache },
+    });
     writeFiles(root, { 'fleets/demo/site.yaml': block('yaml') });
     await run('synth');
-    expect(await run('diff HEAD --guard')).toContain('+ Deployment web/site');
+    expect(await run('diff HEAD --guard')).toContain('+ Deployment default/site');
     expect(await run('explain paris Deployment/web')).toContain('changed by Override "prod-size"');
     await run('apply --yes');
     const { ohio } = plane.servers;
-    expect(ohio.kubectl(['get', '-n', 'web', 'deploy/site', '-o', 'jsonpath={.spec.template.metadata.labels.region}'])).toBe('us-east');
+    expect(ohio.kubectl(['get', 'deploy/site', '-o', 'jsonpath={.spec.template.metadata.labels.region}'])).toBe(
+      'us-east',
+    );
     ohio.kubectl(['set', 'image', '-n', 'web', 'deploy/web', 'main=other']);
     expect(await run('drift', 1)).toContain('kubectl-set');
     await run('apply --yes');

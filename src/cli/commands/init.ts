@@ -23,7 +23,11 @@ function init(folder: string, yaml: boolean): void {
   // All are worked out before any is written, so a fault leaves the project as it was.
   const files = starterFiles(yaml ? 'yaml' : 'typescript')
     .filter(({ path }) => !(hasFleet && path.startsWith('fleets')))
-    .map(({ path, content }) => ({ path: join(folder, path), before: project.read(path), after: content(project.read(path)) }));
+    .map(({ path, content }) => ({
+      path: join(folder, path),
+      before: project.read(path),
+      after: content(project.read(path)),
+    }));
   for (const { path, before, after } of files) {
     print(`${before === undefined ? 'created' : before === after ? 'kept   ' : 'updated'} ${path}`);
     if (before === after) continue;
@@ -33,6 +37,8 @@ function init(folder: string, yaml: boolean): void {
   if (!/^output:\s*["']?cdk8s\.out/m.test(project.read('cdk8s.yaml') ?? '')) {
     tell('warning: set "output: cdk8s.out" in cdk8s.yaml, or `cdk8s synth` will delete dist/ before every run');
   }
-  const install = existsSync(join(folder, 'node_modules/fleetc')) ? 'npm install' : 'install fleetc there as the README shows';
+  const install = existsSync(join(folder, 'node_modules/fleetc'))
+    ? 'npm install'
+    : 'install fleetc there as the README shows';
   tell(`\nNext${folder === '.' ? '' : `, in ${folder}`}: ${install}, then npx fleetc synth`);
 }
