@@ -4,7 +4,8 @@ import { remember } from '../model/collections.js';
 import type { Location } from '../model/diagnostic.js';
 import { orderGraph } from '../model/graph.js';
 import { callSite } from './call-site.js';
-import { BuildError } from './cluster-view.js';
+import { isPlainObject } from './plain.js';
+import { BuildError } from './user-code.js';
 
 export interface ChartRecipe {
   readonly unit: string;
@@ -29,6 +30,9 @@ function freshChart({ unit, namespace, resolvers, build }: ChartRecipe): App {
       'the builder is asynchronous',
       'synthesis is a function of the files: read them synchronously',
     );
+  }
+  if ([result].flat().some((each) => isPlainObject(each) && 'apiVersion' in each)) {
+    throw new BuildError('build returns plain objects, which reach no cluster', 'give them as objects, not as build');
   }
   return app;
 }

@@ -3,6 +3,7 @@ import { own, type StringMap } from '../model/json.js';
 import type { Track } from '../model/shared-results.js';
 import type { Delivery } from '../model/specs/delivery.js';
 import { show, suggest } from '../model/text.js';
+import { BuildError } from './user-code.js';
 
 /** A cluster as a builder sees it. Clusters that agree on everything the builder reads share one build. */
 export interface ClusterView {
@@ -18,27 +19,21 @@ export interface ClusterView {
   property(key: string, fallback?: string): string;
   /**
    * A stand-in for `property(key)` that is filled in after the build, so that clusters which differ only in it share
-   * one build. Put it in strings; never compare it. `late('clusterName')` is the cluster's name.
+   * one build. Put it in strings; to compare or search it, use `property`. `late('clusterName')` is the cluster's name.
    */
   late(key: string): string;
 }
 
-/** A builder's failure that comes with its fix. */
-export class BuildError extends Error {
-  constructor(
-    message: string,
-    readonly fix: string,
-  ) {
-    super(message);
-  }
-}
-
+/** @internal */
 export function missingProperty({ properties }: ClusterModel, key: string): BuildError {
   const fix = `give the cluster that property, or pass a fallback; ${suggest(key, Object.keys(properties))}`;
   return new BuildError(`the cluster has no property ${show(key)}`, fix);
 }
 
-/** Every access goes through `read`, which is how a build learns what it depends on. */
+/**
+ * Every access goes through `read`, which is how a build learns what it depends on.
+ * @internal
+ */
 export function viewThrough(
   cluster: ClusterModel,
   read: Track<ClusterModel>,
@@ -60,7 +55,7 @@ export function viewThrough(
       return read(({ annotations }) => ({ ...annotations }));
     },
     get delivery() {
-      return read(({ delivery }) => delivery);
+      return read(({ delivery }) => (typeof delivery === 'object' ? { ...delivery } : delivery));
     },
     get kubernetesVersion() {
       return read(({ kubernetesVersion }) => kubernetesVersion);
@@ -74,6 +69,7 @@ export function viewThrough(
   };
 }
 
+/** @internal */
 export function viewOf(cluster: ClusterModel): ClusterView {
   return viewThrough(cluster, (probe) => probe(cluster));
 }

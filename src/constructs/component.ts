@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import type { z } from 'zod';
 import { readObjectsAt } from '../load/declare.js';
-import type { Origin } from '../model/diagnostic.js';
+import { FleetError, formatLocation, type Origin } from '../model/diagnostic.js';
 import type { CustomKind } from '../model/specs/fleet.js';
 import { clusterSelection } from '../model/specs/selection.js';
 import { show } from '../model/text.js';
@@ -37,7 +37,11 @@ export abstract class Component extends Construct {
 
   /** The clusters of a selection, by name. Matching none is an error unless `optional`. Call it from `expand`. */
   protected clusters(selection: Clusters, { optional = false }: { readonly optional?: boolean } = {}): ClusterView[] {
-    const { report, chooser } = registryOf(this);
+    const { report, chooser, expanding } = registryOf(this);
+    if (!expanding()) {
+      const problem = `${this.what} asks for the clusters before all of them are declared; ask from expand()`;
+      throw new FleetError(`${formatLocation(this.origin())}: ${problem}`);
+    }
     const parsed = validate(
       clusterSelection,
       plainSelection(selection),

@@ -6,6 +6,7 @@ export type { Readout } from '../model/specs/readout.js';
 export type { SecretSource } from '../model/specs/secret-reference.js';
 export type { UnitRef } from '../model/tree-format.js';
 export { Binding, type BindingProps } from './binding.js';
+export type { BuildContext } from './build-context.js';
 export type { ClusterView } from './cluster-view.js';
 export { Cluster, type ClusterProps } from './cluster.js';
 export { Component } from './component.js';
@@ -13,7 +14,6 @@ export { Fact, type ClusterRef, type FieldFactProps, type ServiceAddressProps } 
 export { Fleet, type FleetProps } from './fleet.js';
 export { mark, marks, type MarkProps } from './marks.js';
 export { Override, type OverrideProps } from './override.js';
-export type { BuildContext } from './recipe.js';
 export type { HelmLayer, HelmProps, KustomizeProps } from './rendered.js';
 export { ReplicaDivision, type ReplicaDivisionProps } from './replica-division.js';
 export { Rollout, type RolloutProps, type WaveProps } from './rollout.js';

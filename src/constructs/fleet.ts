@@ -75,8 +75,11 @@ export class Fleet extends App {
   /** Renders the fleet to `dist/<name>/`. After an error nothing is written, and a `FleetError` has every diagnostic. */
   override synth(): void {
     const host = currentHost();
-    if (host) return host.accept(this.model());
-    const { diagnostics } = synthesize([this.model()], { out: this.outdir });
+    const model = this.model();
+    // What is added from now on, by a builder that takes the fleet for its chart, would reach no cluster.
+    this.node.lock();
+    if (host) return host.accept(model);
+    const { diagnostics } = synthesize([model], { out: this.outdir });
     for (const diagnostic of diagnostics) process.stderr.write(`${formatDiagnostic(diagnostic)}\n`);
   }
 

@@ -5,7 +5,7 @@ import { Report } from '../model/diagnostic.js';
 import { MARK } from '../model/marks.js';
 import { jsonPointer, text } from '../model/specs/common.js';
 import { validate } from '../model/validate.js';
-import { BuildError } from './cluster-view.js';
+import { BuildError } from './user-code.js';
 
 const markProps = z.strictObject({
   /** `true`, or JSON pointers: written when the object is created, and never again. */

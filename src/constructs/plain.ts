@@ -1,6 +1,10 @@
-import { formatPath, setOwn, type Json, type Path } from '../model/json.js';
+import { formatPath, isObject, setOwn, type Json, type Path } from '../model/json.js';
 import { LIMITS } from '../model/yaml/limits.js';
-import { BuildError } from './cluster-view.js';
+import { BuildError } from './user-code.js';
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
 
 /** A copy of a program's value as JSON data. What JSON would change in silence is refused. */
 export function toPlain(value: unknown, path: Path = []): Json {
@@ -13,7 +17,7 @@ export function toPlain(value: unknown, path: Path = []): Json {
     return /\p{Surrogate}/u.test(value) ? refuse('has half a surrogate pair', 'cut text at whole characters') : value;
   if (typeof value === 'number') return Number.isFinite(value) ? value : refuse(`is ${value}`, 'give a finite number');
   if (Array.isArray(value)) return Array.from(value, (item, i) => toPlain(item, [...path, i]));
-  if (typeof value !== 'object' || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
+  if (!isPlainObject(value)) {
     return refuse(
       `is ${value === undefined ? 'undefined' : `a ${value.constructor.name}`}`,
       'use text, numbers, booleans, lists and plain objects',

@@ -6,27 +6,19 @@ import type { Source, SourceRequest } from '../model/fleet.js';
 import { jsonEqual, own } from '../model/json.js';
 import type { Resource } from '../model/resource.js';
 import { shareResults, type Track as Tracking } from '../model/shared-results.js';
-import { messageOf } from '../model/text.js';
-import { thrownAt } from './call-site.js';
+import { contextOf, type BuildContext } from './build-context.js';
 import { buildChart, traceChart } from './chart.js';
-import { BuildError, missingProperty, viewThrough, type ClusterView } from './cluster-view.js';
-import { lateBinder, lateToken } from './late.js';
+import { missingProperty } from './cluster-view.js';
+import { lateBinder, refuseStandIns, standIn } from './late.js';
 import { toPlain } from './plain.js';
-
-export interface BuildContext<Facts = object> {
-  readonly cluster: ClusterView;
-  /** The values of the unit's `needs`. */
-  readonly facts: Facts;
-  /** Reports a warning for this unit on this cluster. `code` is `area/what-is-wrong`. */
-  warn(code: string, message: string, fix: string): void;
-}
+import { attempt, BuildError } from './user-code.js';
 
 export interface Recipe {
   readonly what: string;
   readonly origin: Origin;
   readonly resolvers?: IResolver[];
   readonly build?: (chart: Chart, context: BuildContext) => unknown;
-  readonly objects?: (context: BuildContext) => readonly unknown[];
+  readonly objects?: (context: BuildContext) => unknown;
 }
 
 type Track = Tracking<SourceRequest>;
@@ -49,18 +41,21 @@ export function recipeSource(recipe: Recipe): Source {
 function buildForMany(recipe: Recipe, request: SourceRequest, track: Track): (request: SourceRequest) => Build {
   const keys: string[] = [];
   const late = (key: string): string => {
-    if (!track(({ cluster }) => own(cluster.properties, key) !== undefined))
-      throw missingProperty(request.cluster, key);
-    return lateToken(keys.includes(key) ? keys.indexOf(key) : keys.push(key) - 1);
+    // No stand-in can be empty, so an empty value stands for itself.
+    const isEmpty = track(({ cluster }) => own(cluster.properties, key)?.length === 0);
+    if (isEmpty) return '';
+    if (!track(({ cluster }) => Object.hasOwn(cluster.properties, key))) throw missingProperty(request.cluster, key);
+    return standIn(keys.includes(key) ? keys.indexOf(key) : keys.push(key) - 1);
   };
-  const shared = runRecipe(recipe, request, track, late);
+  const shared = guardedBuild(recipe, (report) => runRecipe(recipe, request, track, report, late));
   if (keys.length === 0) return () => shared;
 
-  // A builder that hashes, encodes or cuts a stand-in would deliver garbage. So compare with a build from the real
-  // values, and if the two differ, treat the late properties as read.
+  // A builder that changes a stand-in would deliver garbage. So compare with a build from the real values, and if the
+  // two differ, treat the late properties as read.
   const bind = lateBinder(shared.resources, keys);
   const probes: Parameters<Track>[0][] = [];
-  const real = runRecipe(recipe, request, (probe) => (probes.push(probe), probe(request)));
+  const note: Track = (probe) => (probes.push(probe), probe(request));
+  const real = guardedBuild(recipe, (report) => refuseStandIns(runRecipe(recipe, request, note, report)));
   const manifests = (resources: readonly Resource[]): Resource['manifest'][] =>
     resources.map(({ manifest }) => manifest);
   const quiet = shared.diagnostics.length + real.diagnostics.length === 0;
@@ -71,36 +66,34 @@ function buildForMany(recipe: Recipe, request: SourceRequest, track: Track): (re
   return () => real;
 }
 
-function runRecipe(recipe: Recipe, request: SourceRequest, track: Track, late?: (key: string) => string): Build {
-  const { what, origin, resolvers, build, objects } = recipe;
+/** Diagnostics stay with the build, so that each cluster that shares it gets them. */
+function guardedBuild(recipe: Recipe, run: (report: Report) => readonly Resource[]): Build {
   const report = new Report();
-  const facts = {};
-  for (const name of Object.keys(request.facts)) {
-    Object.defineProperty(facts, name, { enumerable: true, get: () => track((each) => each.facts[name]) });
+  return { resources: attempt(() => run(report), recipe, report) ?? [], diagnostics: report.diagnostics };
+}
+
+function runRecipe(
+  { origin, resolvers, build, objects }: Recipe,
+  request: SourceRequest,
+  track: Track,
+  report: Report,
+  late?: (key: string) => string,
+): Resource[] {
+  const context = (): BuildContext =>
+    contextOf(request, track, (code, message, fix) => report.warning(code, origin(), message, fix), late);
+  const listed = objects ? objects(context()) : [];
+  if (!Array.isArray(listed))
+    throw new BuildError('objects returns no list', 'return the objects at once, or [] for a cluster that gets none');
+  const resources = listed.flatMap((object) => readWorkload(toPlain(object), () => origin(), report));
+  if (!build) return resources;
+
+  const namespace = track(({ settings }) => settings.namespace);
+  const unit = track((each) => each.unit);
+  const chart = { unit, namespace, resolvers, build: (scope: Chart) => build(scope, context()) };
+  const sites = once(() => traceChart(chart));
+  for (const { json, constructPath, phase } of buildChart(chart)) {
+    const found = readWorkload(toPlain(json), () => sites().get(constructPath)?.() ?? origin(), report);
+    resources.push(...found.map((resource) => ({ ...resource, phase })));
   }
-  const context: BuildContext = {
-    cluster: viewThrough(request.cluster, (probe) => track(({ cluster }) => probe(cluster)), late),
-    facts,
-    warn: (code, message, fix) => report.warning(code, origin(), message, fix),
-  };
-  try {
-    const resources = (objects?.(context) ?? []).flatMap((object) =>
-      readWorkload(toPlain(object), () => origin(), report),
-    );
-    if (build) {
-      const namespace = track(({ settings }) => settings.namespace);
-      const unit = track((each) => each.unit);
-      const chart = { unit, namespace, resolvers, build: (scope: Chart) => build(scope, context) };
-      const sites = once(() => traceChart(chart));
-      for (const { json, constructPath, phase } of buildChart(chart)) {
-        const found = readWorkload(toPlain(json), () => sites().get(constructPath)?.() ?? origin(), report);
-        resources.push(...found.map((resource) => ({ ...resource, phase })));
-      }
-    }
-    return { resources, diagnostics: report.diagnostics };
-  } catch (error) {
-    const fix = error instanceof BuildError ? error.fix : 'correct the builder, or what it is given';
-    report.error('unit/build-failed', thrownAt(error) ?? origin(), `${what} cannot be built: ${messageOf(error)}`, fix);
-    return { resources: [], diagnostics: report.diagnostics };
-  }
+  return resources;
 }

@@ -4,16 +4,16 @@ import { checked, type Draft } from '../load/declare.js';
 import { claimTrees } from '../load/kustomize/source.js';
 import { toolShape, toolSources } from '../load/rendered.js';
 import type { OnCluster } from '../load/tools/paths.js';
-import type { Source, SourceRequest } from '../model/fleet.js';
+import type { Source } from '../model/fleet.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { HelmSpec, KustomizeOptions } from '../model/specs/rendered.js';
-import { messageOf, show } from '../model/text.js';
-import { thrownAt } from './call-site.js';
-import { BuildError, viewOf, type ClusterView } from './cluster-view.js';
+import { show } from '../model/text.js';
+import { contextOf, type BuildContext } from './build-context.js';
+import { viewOf, type ClusterView } from './cluster-view.js';
 import { toPlain } from './plain.js';
-import type { BuildContext } from './recipe.js';
 import type { Registry } from './registry.js';
 import { plainSelection, type Clusters } from './selection.js';
+import { attempt, BuildError } from './user-code.js';
 
 type Values<Facts> = Readonly<Record<string, unknown>> | ((context: BuildContext<Facts>) => object);
 type Folder = string | ((cluster: ClusterView) => string);
@@ -92,18 +92,14 @@ function foldersOf(folderOn: (cluster: ClusterView) => string, { chooser, base }
   return new Set(folders);
 }
 
-function guarded<T>({ what, origin }: Draft, compute: (context: BuildContext<never>) => T): OnCluster<T> {
-  return ({ cluster, facts, report }: SourceRequest) => {
-    try {
-      return compute({
-        cluster: viewOf(cluster),
-        facts: facts as never,
-        warn: (code, message, fix) => report.warning(code, origin(), message, fix, cluster.name),
-      });
-    } catch (error) {
-      const fix = error instanceof BuildError ? error.fix : 'correct the function';
-      report.error('unit/build-failed', thrownAt(error) ?? origin(), `${what}: ${messageOf(error)}`, fix, cluster.name);
-      return undefined;
-    }
+function guarded<T>(draft: Draft, compute: (context: BuildContext<never>) => T): OnCluster<T> {
+  return (request) => {
+    const { cluster, report } = request;
+    const context = contextOf(
+      request,
+      (probe) => probe(request),
+      (code, message, fix) => report.warning(code, draft.origin(), message, fix, cluster.name),
+    );
+    return attempt(() => compute(context as BuildContext<never>), draft, report, cluster.name);
   };
 }

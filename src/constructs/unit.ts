@@ -5,16 +5,16 @@ import { checked, declareUnit, draftOf, type Draft } from '../load/declare.js';
 import type { Report } from '../model/diagnostic.js';
 import type { ClusterModel, UnitOnCluster } from '../model/fleet.js';
 import { unitSettings, type UnitSettings } from '../model/specs/unit.js';
-import { messageOf } from '../model/text.js';
 import type { UnitRef } from '../model/tree-format.js';
-import { thrownAt } from './call-site.js';
-import { BuildError, viewOf, type ClusterView } from './cluster-view.js';
+import type { BuildContext } from './build-context.js';
+import { viewOf, type ClusterView } from './cluster-view.js';
 import { Component } from './component.js';
 import { Fact, nameOf, type ClusterRef, type FactValues } from './fact.js';
-import { recipeSource, type BuildContext, type Recipe } from './recipe.js';
+import { recipeSource, type Recipe } from './recipe.js';
 import { registryOf } from './registry.js';
 import { sourcesOfTools, type ToolProps } from './rendered.js';
 import { plainSelection, type Clusters } from './selection.js';
+import { attempt } from './user-code.js';
 
 /** A value, or a function that gives it for each cluster. */
 export type PerCluster<T> = T | ((cluster: ClusterView) => T);
@@ -124,23 +124,9 @@ function settingsOf(draft: Draft, declaring: Report): (cluster: ClusterModel, re
   ][];
   if (varying.length === 0) return () => fixed;
   return (cluster, report) => {
-    try {
-      const view = viewOf(cluster);
-      const { settings, needs } = parse(
-        varying.map(([key, valueOn]) => [key, valueOn(view)]),
-        report,
-      );
-      return { settings: { ...fixed.settings, ...settings }, needs: { ...fixed.needs, ...needs } };
-    } catch (error) {
-      const fix = error instanceof BuildError ? error.fix : 'correct the function';
-      report.error(
-        'unit/build-failed',
-        thrownAt(error) ?? draft.origin(),
-        `${draft.what}: ${messageOf(error)}`,
-        fix,
-        cluster.name,
-      );
-      return fixed;
-    }
+    const view = viewOf(cluster);
+    const values = (): [string, unknown][] => varying.map(([key, valueOn]) => [key, valueOn(view)]);
+    const { settings, needs } = parse(attempt(values, draft, report, cluster.name) ?? [], report);
+    return { settings: { ...fixed.settings, ...settings }, needs: { ...fixed.needs, ...needs } };
   };
 }
