@@ -7,18 +7,18 @@ const CLUSTERS = ['a', 'b', 'c', 'd', 'e'];
 const APPS = 40;
 const ROUNDS = 3;
 
-/** Each cluster gets a namespace and 200 objects in it. */
+/** Each cluster gets a namespace and 200 objects in it, of which one in five names the cluster. */
 function program(name: string): string {
   return `
 import { Binding, Cluster, Fleet, Unit } from 'fleetc';
 const namespace = '${name}';
-const app = (name: string) => {
+const app = (name: string, cluster: string) => {
   const [metadata, labels] = [{ namespace, name }, { app: name }];
   const container = { name, image: 'example.com/app:1', ports: [{ containerPort: 80 }], resources: { limits: { cpu: '1000m' } } };
   const template = { metadata: { labels }, spec: { serviceAccountName: name, containers: [container] } };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
-    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { level: 'info', name } },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { level: 'info', name, cluster } },
     { apiVersion: 'v1', kind: 'Service', metadata, spec: { selector: labels, ports: [{ port: 80 }] } },
     { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec: { selector: { matchLabels: labels }, template } },
     { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', metadata, spec: { podSelector: { matchLabels: labels } } },
@@ -26,8 +26,10 @@ const app = (name: string) => {
 };
 const fleet = new Fleet({ name: namespace });
 for (const cluster of ${JSON.stringify(CLUSTERS)}) new Cluster(fleet, cluster);
-const apps = Array.from({ length: ${APPS} }, (_, i) => app('app-' + i)).flat();
-const unit = new Unit(fleet, 'apps', { objects: [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, ...apps] });
+const apps = (cluster: string) => Array.from({ length: ${APPS} }, (_, i) => app('app-' + i, cluster)).flat();
+const unit = new Unit(fleet, 'apps', {
+  objects: ({ cluster }) => [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, ...apps(cluster.name)],
+});
 new Binding(fleet, 'everywhere', { clusters: 'all', units: [unit] });
 fleet.synth();
 `;

@@ -1,4 +1,4 @@
-import { once } from '../model/collections.js';
+import { memoize, once, remember } from '../model/collections.js';
 import { FleetError } from '../model/diagnostic.js';
 import { canonicalJson, getAt, isObject, parsePointer, type Path } from '../model/json.js';
 import { describeRef, idOf, idOfRef, isKind, refOf } from '../model/manifest.js';
@@ -66,10 +66,12 @@ export function readDesired(tree: Tree, cluster: string, units = tree.unitNames(
   }
   const autoscaled = new Set(manifests.flatMap(([, manifest]) => scaleTarget(manifest) ?? []));
   const owner = delivery === 'direct' ? tree.fleet : undefined;
-  const objects = manifests.map(([unit, manifest, phase]) => ({
-    ...prepare(unit, manifest, owner, autoscaled),
-    phase,
-  }));
+  const objects = manifests.map(([unit, source, phase]): DesiredObject => {
+    const object = prepare(source, owner);
+    // Giving up `replicas` would reset it to 1 until the autoscaler next acts.
+    const scaled = autoscaled.has(object.id) && getAt(source, REPLICAS) === undefined;
+    return { ...object, unit, phase, ignored: scaled ? [...object.ignored, REPLICAS] : object.ignored };
+  });
   refuseRepeats([...objects, ...sealed]);
   return { objects, sealed, external, held };
 }
@@ -86,7 +88,7 @@ export async function resolveSecrets(
   );
   if (wanted.length === 0) return state;
   const secrets = await resolver({ tree, cluster, connections, references: wanted.map(({ reference }) => reference) });
-  const resolved = wanted.map(({ unit }, i) => prepare(unit, secrets[i] as Manifest, tree.fleet, new Set()));
+  const resolved = wanted.map(({ unit }, i) => ({ ...prepare(secrets[i] as Manifest, tree.fleet), unit, phase: 0 }));
   const ids = new Set(resolved.map(({ id }) => id));
   return { ...state, objects: [...state.objects, ...resolved], sealed: state.sealed.filter(({ id }) => !ids.has(id)) };
 }
@@ -95,24 +97,20 @@ function declare(unit: string, ref: ObjectRef): Declared {
   return { id: idOfRef(ref), ref, unit };
 }
 
-function prepare(unit: string, source: Manifest, fleet: string | undefined, autoscaled: Set<ObjectId>): DesiredObject {
-  const labels = fleet === undefined ? {} : { labels: { ...source.metadata.labels, [FLEET_LABEL]: fleet } };
-  const manifest = { ...withoutStringData(source), metadata: { ...source.metadata, ...labels } };
-  const declared = declare(unit, refOf(manifest));
-  const marks = marksOf(manifest);
-  const ignored = [...marks.ignoreFields, ...marks.createOnlyFields].map(parsePointer);
-  // Giving up `replicas` would reset it to 1 until the autoscaler next acts.
-  if (autoscaled.has(declared.id) && getAt(manifest, REPLICAS) === undefined) ignored.push([...REPLICAS]);
-  const secrets = secretFields(manifest);
-  return {
-    ...declared,
-    manifest,
-    marks,
-    phase: 0,
-    ignored,
-    secrets,
-    digest: once(() => digestOf(maskSecrets(manifest, secrets))),
-  };
+type Prepared = Omit<DesiredObject, 'unit' | 'phase'>;
+
+/** By owning fleet. Clusters share the manifests that they have in common, and so this work too. */
+const preparedFor = memoize((_fleet: string | undefined) => new WeakMap<Manifest, Prepared>());
+
+function prepare(source: Manifest, fleet: string | undefined): Prepared {
+  return remember(preparedFor(fleet), source, () => {
+    const labels = fleet === undefined ? {} : { labels: { ...source.metadata.labels, [FLEET_LABEL]: fleet } };
+    const manifest = { ...withoutStringData(source), metadata: { ...source.metadata, ...labels } };
+    const [ref, marks, secrets] = [refOf(manifest), marksOf(manifest), secretFields(manifest)];
+    const ignored = [...marks.ignoreFields, ...marks.createOnlyFields].map(parsePointer);
+    const digest = once(() => digestOf(maskSecrets(manifest, secrets)));
+    return { id: idOfRef(ref), ref, manifest, marks, ignored, secrets, digest };
+  });
 }
 
 export const REPLICAS = ['spec', 'replicas'] as const;

@@ -1,4 +1,4 @@
-import { getAt, isList, isObject, setAt, type Json, type Path } from '../model/json.js';
+import { getAt, isList, isObject, setAt, type Json, type JsonObject, type Path } from '../model/json.js';
 import { messageOf } from '../model/text.js';
 
 export const MASK = '(secret)';
@@ -14,28 +14,38 @@ export interface SecretField {
 }
 
 /** Every secret value in an object: a Secret's own, or those of Secrets that it embeds, as a ManifestWork does. */
-export function secretFields(value: Json | undefined, path: Path = [], found: SecretField[] = []): SecretField[] {
-  if (typeof value !== 'object' || value === null) return found;
+export function secretFields(value: Json | undefined): SecretField[] {
+  const found: SecretField[] = [];
+  if (typeof value === 'object' && value !== null) collect(value, [], found);
+  return found;
+}
+
+/** Walks every live object, so one `path` is changed in place. */
+function collect(value: JsonObject | readonly Json[], path: (string | number)[], found: SecretField[]): void {
   const before = found.length;
-  const add = (...steps: Path): void => {
-    const secret = getAt(value, steps);
-    if (secret !== undefined && secret !== null) found.push({ path: [...path, ...steps], value: secret });
-  };
   const isSecret = isObject(value) && value.kind === 'Secret';
   if (isSecret) {
     for (const field of ['data', 'stringData']) {
       const values = value[field];
-      if (isObject(values)) Object.keys(values).forEach((key) => add(field, key));
-      else add(field);
+      const places = isObject(values) ? Object.keys(values).map((key) => [field, key]) : [[field]];
+      for (const steps of places) found.push(...fieldAt(value, path, steps));
     }
   } else {
-    for (const [key, child] of isList(value) ? value.entries() : Object.entries(value)) {
+    for (const key of isList(value) ? value.keys() : Object.keys(value)) {
+      const child = (value as JsonObject)[key];
       // managedFields is half of a live object, and holds names alone.
-      if (typeof child === 'object' && key !== 'managedFields') secretFields(child, [...path, key], found);
+      if (typeof child !== 'object' || child === null || key === 'managedFields') continue;
+      path.push(key);
+      collect(child, path, found);
+      path.pop();
     }
   }
-  if (isSecret || found.length > before) add('metadata', 'annotations', LAST_APPLIED);
-  return found;
+  if (isSecret || found.length > before) found.push(...fieldAt(value, path, ['metadata', 'annotations', LAST_APPLIED]));
+}
+
+function fieldAt(object: Json, path: Path, steps: Path): SecretField[] {
+  const value = getAt(object, steps) ?? null;
+  return value === null ? [] : [{ path: [...path, ...steps], value }];
 }
 
 export function maskSecrets<T extends Json>(object: T, fields = secretFields(object)): T {

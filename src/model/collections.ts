@@ -10,6 +10,26 @@ export function remember<K, V>(store: Store<K, V>, key: K, make: () => V): V {
   return value;
 }
 
+/** A store for `remember` that starts afresh when its keys have outgrown `most` characters. */
+export class TextCache<V> implements Store<string, V> {
+  private readonly values = new Map<string, V>();
+  private characters = 0;
+
+  constructor(private readonly most: number) {}
+
+  get(text: string): V | undefined {
+    return this.values.get(text);
+  }
+
+  set(text: string, value: V): void {
+    if ((this.characters += text.length) > this.most) {
+      this.values.clear();
+      this.characters = text.length;
+    }
+    this.values.set(text, value);
+  }
+}
+
 /** `compute`, run once per argument. */
 export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
   const results = new Map<K, V>();

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { remember } from '../model/collections.js';
+import { remember, TextCache } from '../model/collections.js';
 import { FleetError, Report } from '../model/diagnostic.js';
 import { getAt, isList, isObject, type Json } from '../model/json.js';
 import type { Manifest } from '../model/manifest.js';
@@ -13,12 +13,15 @@ import { readDocument, splitDocuments, type DocumentText } from '../model/yaml/r
 import { diskFiles, subfolder, type Files } from './files.js';
 
 const RESYNTH = 'run `fleetc synth` to write it again';
+const REMEMBERED_CHARACTERS = 4_000_000;
 const PLAIN_UNIT: UnitEntry = format.unitEntry.parse({});
 
 /** One fleet's output, `dist/<fleet>/`, read on demand. Whatever is damaged throws: it never reads as less output. */
 export class Tree {
   readonly fleet: string;
   private readonly clusterEntries = new Map<string, ClusterEntry>();
+  /** Most objects are the same on every cluster. */
+  private readonly documents = new TextCache<Manifest[]>(REMEMBERED_CHARACTERS);
 
   /** @param repairing Accept a tree that a killed synth left. Only synth may. */
   constructor(
@@ -67,7 +70,10 @@ export class Tree {
   objects(cluster: string, unit: string): Manifest[] {
     const path = treePath.manifests(cluster, unit);
     const text = this.files.read(path);
-    return text === undefined ? [] : parseManifests(splitDocuments(text), this.files.describe(path));
+    if (text === undefined) return [];
+    return splitDocuments(text).flatMap((document) =>
+      remember(this.documents, document.text, () => parseManifests([document], this.files.describe(path))),
+    );
   }
 
   /** The objects that end up on the cluster, taken out of their ManifestWork if a hub delivers them. */

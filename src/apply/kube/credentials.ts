@@ -1,6 +1,7 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { Agent, type RequestOptions } from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { messageOf } from '../../model/text.js';
 import type { Endpoint } from './kubeconfig.js';
 
@@ -30,7 +31,9 @@ export async function signIn(endpoint: Endpoint, signal: AbortSignal): Promise<C
     config.loadFromClusterAndUser(cluster, { name: user.name, authProvider: user.authProvider });
     await config.applyToHTTPSOptions(options);
   }
-  return { ...options, agent: Object.assign((options.agent as Agent | undefined) ?? new Agent(), { keepAlive: true }) };
+  // Each connection would otherwise parse the certificates again.
+  const agent = (options.agent as Agent | undefined) ?? new Agent({ secureContext: createSecureContext(options) });
+  return { ...options, agent: Object.assign(agent, { keepAlive: true }) };
 }
 
 function material(file: string | undefined, base64: string | undefined): Buffer | undefined {
