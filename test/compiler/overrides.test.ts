@@ -130,6 +130,7 @@ test.each([
   [{ jsonPatch: [{ op: 'add', path: '/__proto__/x', value: 1 }] }, '__proto__'],
   [{ merge: { metadata: { name: 'renamed' } } }, 'namespace or name'],
   [{ merge: inPod({ containers: [{ image: 'x' }] }) }, 'lacks its merge key'],
+  [{ merge: inPod({ tolerations: [{ key: { $patch: 'delete' } }] }) }, 'replaced whole'],
 ])('%j fails with the reason', (spec, words) => {
   expect(tryCompile(fleetWith(override('o', spec))).errors).toMatchObject([
     { code: 'override/failed', message: expect.stringContaining(words) },
@@ -148,6 +149,48 @@ test('a misspelt container is refused, whether the merge changes or deletes it',
   expect(errors({ name: 'porxy', $patch: 'delete' }, { optional: true })).toEqual([]);
   expect(errors({ name: 'sidecar', image: 'sidecar:1' })).toEqual([]);
   expect(errors({ name: 'proxy', image: 'proxy' })).toEqual([]);
+});
+
+test.each([
+  [
+    'a container',
+    (name) =>
+      inPod({
+        containers: [
+          { name: 'main', tty: true },
+          { name, $patch: 'delete' },
+        ],
+      }),
+    'proxy',
+  ],
+  ['one of two items', (name) => inMain({ env: ['A', name].map((name) => ({ name, $patch: 'delete' })) }), 'B'],
+  ['a map', (name) => ({ metadata: { [name]: { $patch: 'delete' } }, spec: { paused: true } }), 'labels'],
+  ['a value of a set', (name) => ({ metadata: { '$deleteFromPrimitiveList/finalizers': [name] } }), 'example.com/a'],
+])('deleting %s by a misspelt name is refused, whatever else the merge does', (_what, merge, name) => {
+  const errors = (spec) => tryCompile(fleetWith(override('o', spec))).errors.map(({ code }) => code);
+  expect(errors({ merge: merge(name) })).toEqual([]);
+  expect(errors({ merge: merge(`${name}x`) })).toEqual(['override/no-match']);
+  expect(errors({ merge: merge(`${name}x`), optional: true })).toEqual([]);
+});
+
+test('a deletion needs only one target that has what it names', () => {
+  const merge = inPod({ containers: [{ name: 'proxy', $patch: 'delete' }] });
+  const plain = deployment('plain', [{ name: 'main', image: 'plain:1' }]);
+  expect(patched(plain, override('o', { merge })).spec.template.spec.containers).toMatchObject([{ name: 'main' }]);
+});
+
+describeWith(['kubectl'], 'deleting a port', () => {
+  test('takes it for every protocol, as kubectl does', () => {
+    const ports = [
+      { containerPort: 53, protocol: 'TCP' },
+      { containerPort: 53, protocol: 'UDP' },
+      { containerPort: 80 },
+    ];
+    const dns = deployment('dns', [{ name: 'main', image: 'dns:1', ports }]);
+    const merge = inMain({ ports: [{ containerPort: 53, $patch: 'delete' }] });
+    const result = compiled(fleetWith(dns, override('o', { target: { name: 'dns' }, merge })));
+    expect(result.object('paris', 'Deployment default/dns')).toEqual(kubectlPatch(yaml(dns), merge, 'strategic'));
+  });
 });
 
 test('a schema error is reported where the field was set', () => {

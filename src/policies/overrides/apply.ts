@@ -2,7 +2,7 @@ import { failedField, objectRemedy, type ClusterChooser } from '../../model/choo
 import { mapShared, memoize, remember } from '../../model/collections.js';
 import type { Report } from '../../model/diagnostic.js';
 import type { ClusterModel, Declared } from '../../model/fleet.js';
-import { getAt, jsonEqual, share, type JsonObject } from '../../model/json.js';
+import { formatPath, getAt, jsonEqual, share, type JsonObject, type Path } from '../../model/json.js';
 import type { KindTable } from '../../model/kinds.js';
 import { describeObject, groupOf, type Manifest } from '../../model/manifest.js';
 import { mapObjects, type Plan, type PlannedUnit } from '../../model/plan.js';
@@ -11,11 +11,10 @@ import { patchShape, type OverrideSpec, type Patch } from '../../model/specs/ove
 import { compileTemplates } from '../../model/template/expand.js';
 import { show } from '../../model/text.js';
 import { uniqueByName } from '../inventory.js';
-import { PatchError } from './merge.js';
+import { deletionsIn, PatchError } from './merge.js';
 import { applyPatch } from './patch.js';
 
 const WHY_UNUSED: Partial<Record<keyof Patch, string>> = {
-  merge: 'no target has what it deletes',
   image: 'no container runs an image of that name',
   replicas: 'no target has replicas',
 };
@@ -50,9 +49,16 @@ export function applyOverrides<Unit extends PlannedUnit>(
 class Patcher {
   private readonly changes: (keyof Patch)[];
   private readonly used = new Set<keyof Patch>();
+  /** What `merge` deletes, by its path as text, and which of that some target had. */
+  private readonly deletions = new Map<string, Path>();
+  private readonly deleted = new Set<string>();
   private targeted = false;
+  private failed = false;
   private readonly patchFor: (cluster: ClusterModel) => Patch;
-  private readonly results = memoize((patch: Patch) => memoize((resource: Resource) => this.patched(resource, patch)));
+  private readonly results = memoize((patch: Patch) => {
+    for (const path of deletionsIn(patch.merge, ['merge'])) this.deletions.set(formatPath(path), path);
+    return memoize((resource: Resource) => this.patched(resource, patch));
+  });
 
   constructor(
     private readonly override: Declared<OverrideSpec>,
@@ -82,8 +88,9 @@ class Patcher {
     const { what, origin } = this.override;
     this.targeted = true;
     try {
-      const { manifest, used } = applyPatch(before, patch, this.kinds.find(before));
+      const { manifest, used, deleted } = applyPatch(before, patch, this.kinds.find(before));
       used.forEach((key) => this.used.add(key));
+      deleted.forEach((path) => this.deleted.add(formatPath(path)));
       requireSameIdentity(before, manifest);
       if (jsonEqual(before, manifest)) return resource;
       return revise(
@@ -93,7 +100,7 @@ class Patcher {
       );
     } catch (error) {
       if (!(error instanceof PatchError)) throw error;
-      this.changes.forEach((key) => this.used.add(key));
+      this.failed = true;
       this.report.error(
         'override/failed',
         origin(error.path),
@@ -107,7 +114,8 @@ class Patcher {
   reportUnused({ clusters }: Plan): void {
     const { what, origin, spec } = this.override;
     const unused = this.changes.filter((key) => !this.used.has(key));
-    if (spec.optional || unused.length === 0 || this.clusters.size === 0) return;
+    const missed = [...this.deletions].filter(([key]) => !this.deleted.has(key)).map(([, path]) => path);
+    if (spec.optional || this.failed || unused.length + missed.length === 0 || this.clusters.size === 0) return;
     const units = clusters.filter(({ cluster }) => this.clusters.has(cluster)).flatMap((planned) => planned.units);
     // What a held unit will contain is not known yet.
     if (units.some(({ name, entry }) => entry.held && (spec.target?.unit ?? name) === name)) return;
@@ -124,15 +132,15 @@ class Patcher {
       );
       return;
     }
-    for (const key of unused) {
-      const message = `${what}: ${key} ${show(spec[key])} changes nothing, since ${WHY_UNUSED[key]}`;
+    const refuse = (path: Path, problem: string): void =>
       this.report.error(
         'override/no-match',
-        origin([key]),
-        message,
+        origin(path),
+        `${what}: ${problem}`,
         'correct it or the target (or set optional: true)',
       );
-    }
+    for (const key of unused) refuse([key], `${key} ${show(spec[key])} changes nothing, since ${WHY_UNUSED[key]}`);
+    for (const path of missed) refuse(path, `no target has what it deletes at ${formatPath(path)}`);
   }
 }
 

@@ -25,8 +25,31 @@ export class PatchError extends Error {
 
 const DELETE_FROM = '$deleteFromPrimitiveList/';
 
+/** Is told the path in the patch of each deletion that finds what it names. */
+type OnDelete = (path: Path) => void;
+
+/** The path of everything in a patch that names something to delete. `null` only asks for a field to be unset. */
+export function deletionsIn(patch: Json | undefined, path: Path): Path[] {
+  if (isDeletion(patch)) return [path];
+  if (isList(patch)) {
+    const fromSet = String(path.at(-1)).startsWith(DELETE_FROM);
+    return patch.flatMap((item, i) => (fromSet ? [[...path, i]] : deletionsIn(item, [...path, i])));
+  }
+  return isObject(patch) ? Object.entries(patch).flatMap(([key, value]) => deletionsIn(value, [...path, key])) : [];
+}
+
+function isDeletion(patch: Json | undefined): boolean {
+  return isObject(patch) && patch.$patch === 'delete';
+}
+
 /** A strategic merge patch, as `kubectl patch` applies it. Without a shape, lists are replaced whole. */
-export function mergeMaps(base: JsonObject, patch: JsonObject, shape: Shape | undefined, path: Path): JsonObject {
+export function mergeMaps(
+  base: JsonObject,
+  patch: JsonObject,
+  shape: Shape | undefined,
+  path: Path,
+  onDelete: OnDelete,
+): JsonObject {
   const { $patch, $retainKeys, ...fields } = patch;
   if ($patch !== undefined && $patch !== 'replace' && $patch !== 'merge') {
     throw new PatchError(
@@ -42,16 +65,15 @@ export function mergeMaps(base: JsonObject, patch: JsonObject, shape: Shape | un
     } else if (key.startsWith(DELETE_FROM) && isList(value)) {
       const field = key.slice(DELETE_FROM.length);
       const list = own(merged, field);
-      if (isList(list))
-        setOwn(
-          merged,
-          field,
-          list.filter((item) => !value.includes(item)),
-        );
-    } else if (value === null || getAt(value, ['$patch']) === 'delete') {
+      if (!isList(list)) continue;
+      value.forEach((item, i) => list.includes(item) && onDelete([...path, key, i]));
+      const kept = list.filter((item) => !value.includes(item));
+      setOwn(merged, field, kept);
+    } else if (value === null || isDeletion(value)) {
+      if (value !== null && own(merged, key) !== undefined) onDelete([...path, key]);
       delete merged[key];
     } else if (value !== undefined) {
-      setOwn(merged, key, mergeValues(own(merged, key), value, fieldShape(shape, key), [...path, key]));
+      setOwn(merged, key, mergeValues(own(merged, key), value, fieldShape(shape, key), [...path, key], onDelete));
     }
   }
   return isList($retainKeys)
@@ -59,19 +81,19 @@ export function mergeMaps(base: JsonObject, patch: JsonObject, shape: Shape | un
     : merged;
 }
 
-function mergeValues(base: Json | undefined, patch: Json, shape: Shape | undefined, path: Path): Json {
-  if (isObject(patch)) return mergeMaps(isObject(base) ? base : {}, patch, shape, path);
+function mergeValues(
+  base: Json | undefined,
+  patch: Json,
+  shape: Shape | undefined,
+  path: Path,
+  onDelete: OnDelete,
+): Json {
+  if (isObject(patch)) return mergeMaps(isObject(base) ? base : {}, patch, shape, path, onDelete);
   if (!isList(patch)) return patch;
-  const isReplaceMark = (item: Json): boolean => jsonEqual(item, { $patch: 'replace' });
   if (shape?.keys)
-    return mergeLists(
-      isList(base) && !patch.some(isReplaceMark) ? base : [],
-      patch.filter((item) => !isReplaceMark(item)),
-      shape,
-      path,
-    );
+    return mergeLists(isList(base) && !patch.some(isReplaceMark) ? base : [], patch, shape, path, onDelete);
   const items = patch.filter((item) => !isReplaceMark(item));
-  if (items.some((item) => getAt(item, ['$patch']) !== undefined)) {
+  if (items.some((item) => getAt(item, ['$patch']) !== undefined) || deletionsIn(items, []).length > 0) {
     throw new PatchError(
       `${formatPath(path.slice(1))} has no merge key, so it is replaced whole`,
       path,
@@ -81,14 +103,29 @@ function mergeValues(base: Json | undefined, patch: Json, shape: Shape | undefin
   return items;
 }
 
-function mergeLists(base: readonly Json[], patch: readonly Json[], shape: Shape, path: Path): Json[] {
+function isReplaceMark(item: Json): boolean {
+  return jsonEqual(item, { $patch: 'replace' });
+}
+
+function mergeLists(
+  base: readonly Json[],
+  patch: readonly Json[],
+  shape: Shape,
+  path: Path,
+  onDelete: OnDelete,
+): Json[] {
   const touched = new Set<number>();
   const patched = patch.flatMap((item, i) => {
-    const at = base.findIndex(sameItemAs(item, shape.keys ?? [], [...path, i]));
+    if (isReplaceMark(item)) return [];
+    const isSame = sameItemAs(item, shape.keys ?? [], [...path, i]);
+    const at = base.findIndex(isSame);
     touched.add(at);
-    return getAt(item, ['$patch']) === 'delete'
-      ? []
-      : [{ at, item: mergeValues(base[at], item, { fields: shape.fields }, [...path, i]) }];
+    if (!isDeletion(item))
+      return [{ at, item: mergeValues(base[at], item, { fields: shape.fields }, [...path, i], onDelete) }];
+    if (at >= 0) onDelete([...path, i]);
+    // A port that is named without its protocol goes for every protocol.
+    base.forEach((other, j) => isSame(other) && touched.add(j));
+    return [];
   });
   // kubectl's order: the patch's items in the patch's order, each old one after the untouched ones that preceded it.
   const untouched = base.map((item, at) => ({ at, item })).filter(({ at }) => !touched.has(at));

@@ -1,5 +1,5 @@
 import { applyOperation, JsonPatchError, type Operation } from 'fast-json-patch';
-import { getAt, isList, isObject, jsonEqual, removeAt, setAt, type Json, type Path } from '../../model/json.js';
+import { getAt, isList, removeAt, setAt, type Json, type Path } from '../../model/json.js';
 import type { KindInfo } from '../../model/kinds.js';
 import type { Manifest } from '../../model/manifest.js';
 import { podTemplatePath } from '../../model/pod.js';
@@ -13,11 +13,14 @@ export interface Patched {
   readonly manifest: Manifest;
   /** The changes that found something to act on, even if it already had the value. */
   readonly used: readonly (keyof Patch)[];
+  /** The deletions of `merge` that found what they name, by their path in the patch. */
+  readonly deleted: readonly Path[];
 }
 
 export function applyPatch(original: Manifest, patch: Patch, kind: KindInfo | undefined): Patched {
   let manifest = original;
   const used: (keyof Patch)[] = [];
+  const deleted: Path[] = [];
   const step = <Key extends keyof Patch>(
     key: Key,
     change: (value: NonNullable<Patch[Key]>) => Manifest | undefined,
@@ -26,10 +29,10 @@ export function applyPatch(original: Manifest, patch: Patch, kind: KindInfo | un
     if (changed) used.push(key);
     manifest = changed ?? manifest;
   };
-  step('merge', (merge) => {
-    const merged = mergeMaps(manifest, merge, kind?.shape, ['merge']) as Manifest;
-    return jsonEqual(merged, manifest) && deletesSomething(merge) ? undefined : merged;
-  });
+  step(
+    'merge',
+    (merge) => mergeMaps(manifest, merge, kind?.shape, ['merge'], (path) => deleted.push(path)) as Manifest,
+  );
   step('jsonPatch', (operations) => withJsonPatch(manifest, operations));
   step('image', (image) => withImage(manifest, image));
   step('replicas', (replicas) =>
@@ -38,14 +41,7 @@ export function applyPatch(original: Manifest, patch: Patch, kind: KindInfo | un
   step('labels', (labels) => withMetadata(manifest, 'labels', labels));
   step('annotations', (annotations) => withMetadata(manifest, 'annotations', annotations));
   if (patch.merge) refuseStrayContainers(original, manifest);
-  return { manifest, used };
-}
-
-function deletesSomething(patch: Json | undefined): boolean {
-  return (
-    getAt(patch, ['$patch']) === 'delete' ||
-    ((isList(patch) || isObject(patch)) && Object.values(patch).some(deletesSomething))
-  );
+  return { manifest, used, deleted };
 }
 
 /** A merge adds the container that it does not find, so a misspelt name would leave the real one unpatched. */
