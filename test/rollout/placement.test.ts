@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Binding, Cluster, Fleet, ReplicaDivision, Unit } from '../../src/index.js';
+import { Binding, Cluster, Fact, Fleet, ReplicaDivision, Unit } from '../../src/index.js';
 import { apportion } from '../../src/policies/placement/apportion.js';
 import { kind } from '../support/fleet.js';
 import { cluster, codes, deployment, everywhere, History, OCM } from './support.js';
@@ -291,6 +291,24 @@ describe('replica division', () => {
     ];
     const sources = divided({ target: { name: 'web' } }).filter((document) => document !== everywhere);
     expect(replicas(new History().synth([...sources, settings, ...bindings]))).toEqual({ a: 9, b: 8 });
+  });
+
+  test.each([
+    ['another unit is held', 'late', { a: 9, b: 8 }],
+    ["the target's own unit is held", 'web', { a: 6, b: 6 }],
+  ])('sets a share aside only for the target: on c, %s', (_name, held, shares) => {
+    const repo = new History().program(() => {
+      const app = new Fleet({ name: 'demo' });
+      for (const name of ['a', 'b', 'c']) new Cluster(app, name);
+      const mq = Fact.serviceAddress('a', { namespace: 'mq', name: 'nats' });
+      const needs = ({ name }: { name: string }) => ({ mq: name === 'c' ? mq : Fact.known(0) });
+      new Unit(app, 'web', { clusters: held === 'web' ? 'all' : ['a', 'b'], needs, objects: [deployment()] });
+      if (held === 'late')
+        new Unit(app, 'late', { clusters: ['c'], needs, objects: [deployment('x:1', { name: 'x' })] });
+      new ReplicaDivision(app, 'web', { target: { kind: 'Deployment', name: 'web' }, replicas: 17 });
+      return app;
+    });
+    expect(replicas(repo)).toEqual(shares);
   });
 
   test('in a program, covers the clusters that a pick chose', () => {

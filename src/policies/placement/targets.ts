@@ -10,7 +10,10 @@ export interface Target {
   readonly test?: (manifest: Manifest) => boolean;
 }
 
-/** For each cluster that has a target, the units that hold one. Failing those, a held unit may turn out to. */
+/**
+ * For each cluster that has a target, the units that hold one. Failing those, a held unit may turn out to: one that has
+ * it on another cluster, or any while no cluster has it.
+ */
 export function unitsWithTarget({ clusters }: Plan, targets: readonly Target[]): Map<ClusterModel, PlannedUnit[]> {
   const found = new Map<ClusterModel, PlannedUnit[]>();
   const mayHold = ({ name }: PlannedUnit, { target }: Target): boolean => (target?.unit ?? name) === name;
@@ -18,12 +21,17 @@ export function unitsWithTarget({ clusters }: Plan, targets: readonly Target[]):
     unit.objects.some(
       ({ manifest }) => !(target && failedField(target, manifest, unit.name)) && (!test || test(manifest)),
     );
-  for (const { cluster, units } of clusters) {
-    const sure = units.filter((unit) => targets.some((each) => mayHold(unit, each) && holds(unit, each)));
-    const holding =
-      sure.length > 0 ? sure : units.filter((unit) => unit.entry.held && targets.some((each) => mayHold(unit, each)));
+  const sure = clusters.map(({ units }) =>
+    units.filter((unit) => targets.some((each) => mayHold(unit, each) && holds(unit, each))),
+  );
+  const known = new Set(sure.flat().map(({ name }) => name));
+  const isLikely = (unit: PlannedUnit): boolean =>
+    known.has(unit.name) ||
+    targets.some((each) => each.target?.unit === unit.name || (known.size === 0 && mayHold(unit, each)));
+  clusters.forEach(({ cluster, units }, i) => {
+    const holding = sure[i]?.length ? sure[i] : units.filter((unit) => unit.entry.held && isLikely(unit));
     if (holding.length > 0) found.set(cluster, holding);
-  }
+  });
   return found;
 }
 
