@@ -6,12 +6,14 @@ import { Report, type Diagnostic } from './model/diagnostic.js';
 import type { FleetModel } from './model/fleet.js';
 import type { Lock } from './model/lock.js';
 import type { Manifest } from './model/manifest.js';
-import type { Plan } from './model/plan.js';
-import { listSome, show } from './model/text.js';
-import { treePath, unitKey } from './model/tree-format.js';
+import { show } from './model/text.js';
+import { treePath } from './model/tree-format.js';
+import { reportHolds } from './policies/hold-notices.js';
 import { uniqueByName } from './policies/inventory.js';
-import { checkMoves } from './policies/moves.js';
+import { checkMoves, type MoveOptions } from './policies/moves.js';
+import { unlessDamaged } from './policies/previous.js';
 import { checkReleasedHolds } from './policies/released.js';
+import { checkUnstaged } from './policies/rollout/unstaged.js';
 import { diskFiles } from './store/files.js';
 import { changedClusters, lockFile, readLock, writeLock } from './store/lock.js';
 import { destinationOf, makeLink } from './store/outdir.js';
@@ -19,13 +21,15 @@ import { withStaging } from './store/staging.js';
 import { Tree } from './store/tree.js';
 import { TreeUpdate, type TreeChanges } from './store/update.js';
 
-export interface SynthOptions extends CompileOptions {
+export interface SynthOptions extends CompileOptions, MoveOptions {
   /** Default: `CDK8S_OUTDIR`, else `dist`. */
   readonly out?: string;
   /** Compare, and write nothing. */
   readonly check?: boolean;
   /** A held unit is an error. */
   readonly noHolds?: boolean;
+  /** Rollouts whose later waves may change at once, as when one is removed. */
+  readonly skipWaves?: readonly string[];
 }
 
 export interface CompiledFleet extends Compiled {
@@ -82,7 +86,9 @@ export function synthesize(models: readonly FleetModel[], options: SynthOptions)
     });
     for (const { fleet, folder, tree } of updates) {
       const previous = previousTree(folder);
-      if (previous) checkMoves(fleet.plan, previous, tree.changes, report);
+      if (!previous) continue;
+      checkMoves(fleet.plan, previous, tree.changes, options, report);
+      checkUnstaged(fleet, previous, tree.changes, options.skipWaves ?? [], report);
     }
     report.throwIfFailed();
     if (staging) {
@@ -105,36 +111,16 @@ export function synthesize(models: readonly FleetModel[], options: SynthOptions)
 function checkAgainstPrevious({ plan, delivered }: Compiled, folder: string, report: Report): void {
   const previous = previousTree(folder);
   if (!previous) return;
-  const wasReleased = (cluster: string, unit: string): boolean =>
-    previous.files.read(treePath.manifests(cluster, unit)) !== undefined ||
-    (previous.files.read(treePath.unit(cluster, unit)) !== undefined && !previous.unit(cluster, unit).held);
-  checkReleasedHolds(plan, wasReleased, report);
+  checkReleasedHolds(plan, previous, report);
   // A look at the text spares parsing the thousands of works that keep their names.
   const renamedFrom = (hub: string, unit: string, name: string): Manifest | undefined =>
     previous.files.read(treePath.manifests(hub, unit))?.includes(`\n  name: ${name}\n`)
       ? undefined
-      : previous.objects(hub, unit).find(({ metadata }) => metadata.name !== name);
+      : unlessDamaged(() => previous.objects(hub, unit))?.find(({ metadata }) => metadata.name !== name);
   checkWorkRenames(delivered, renamedFrom, report);
 }
 
 function previousTree(folder: string): Tree | undefined {
   const files = diskFiles(folder);
   return files.read(treePath.fleet) === undefined ? undefined : new Tree(files, true);
-}
-
-function reportHolds({ clusters }: Plan, severity: Diagnostic['severity'], report: Report): void {
-  for (const { cluster, units } of clusters) {
-    for (const { name, origin, entry } of units) {
-      if (!entry.held) continue;
-      const local = (text: string): string =>
-        text.endsWith(` on ${cluster.name}`) ? text.slice(0, -` on ${cluster.name}`.length) : text;
-      const after = entry.held.units.map(
-        (edge) => `the held unit ${edge.cluster === cluster.name ? edge.unit : unitKey(edge)}`,
-      );
-      const message = `the unit ${show(name)} is held; it waits for ${listSome([...entry.held.facts.map(local), ...after], 5)}`;
-      const fix =
-        'deliver what is rendered, then run `fleetc observe` and synth again; `fleetc converge` does all three';
-      report.add({ severity, code: 'hold/waiting', at: origin(), message, fix, clusters: [cluster.name] });
-    }
-  }
 }

@@ -16,6 +16,8 @@ export interface Standing extends Pick<RolloutSpec, 'soak' | 'maxFailures'> {
   /** The change as it is stated now. */
   readonly current: Received;
   readonly waves: readonly WaveStanding[];
+  /** Clusters that have its change by the lock, and that it no longer selects. */
+  readonly dropped: readonly string[];
 }
 
 /** The last wave up to which every cluster has the current revision. The first always has. */

@@ -1,67 +1,80 @@
 import { groupBy } from '../model/collections.js';
-import { FleetError, type Report } from '../model/diagnostic.js';
-import { describeObject, idOf, type Manifest, type ObjectId } from '../model/manifest.js';
+import type { Report } from '../model/diagnostic.js';
+import { describeObject, idOf, type ObjectId } from '../model/manifest.js';
 import { isUnsafeMove, SAFE_MOVE_STEPS, wasSpared, type Delivered } from '../model/moves.js';
 import type { Plan, PlannedCluster, PlannedUnit } from '../model/plan.js';
 import { hubOf } from '../model/specs/delivery.js';
 import { count, listSome, show } from '../model/text.js';
-import { treePath, workOf, type ClusterEntry, type UnitEntry, type UnitRef } from '../model/tree-format.js';
+import { treePath } from '../model/tree-format.js';
+import { unitsAt, unlessDamaged, type PreviousTree, type TouchedFiles } from './previous.js';
 
-/** The tree as it was before this run. */
-export interface PreviousTree {
-  cluster(name: string): ClusterEntry;
-  unit(cluster: string, unit: string): UnitEntry;
-  workload(cluster: string, unit: string): Manifest[];
-}
-
-/** Paths in the tree that this run would write or remove. */
-export interface TouchedFiles {
-  readonly added: readonly string[];
-  readonly changed: readonly string[];
-  readonly removed: readonly string[];
-}
-
-/** The units whose manifests are at these paths, by cluster. A ManifestWork counts for the cluster it goes to. */
-function unitsAt(paths: readonly string[]): Map<string, UnitRef[]> {
-  const refs = paths.flatMap((path) => {
-    const [top, cluster = '', unit = ''] = path.split('/');
-    return top === 'clusters' ? [workOf(unit) ?? { cluster, unit }] : [];
-  });
-  return groupBy(refs, ({ cluster }) => cluster);
+export interface MoveOptions {
+  /** Objects may leave a cluster that has a held unit, into which they could have moved. */
+  readonly pruneWhileHeld?: boolean;
 }
 
 /**
  * Refuses a change that means to keep an object and would have its consumer delete it. It reads only files that
  * change, and only where an object can have changed hands.
  */
-export function checkMoves(plan: Plan, previous: PreviousTree, files: TouchedFiles, report: Report): void {
-  const losing = unitsAt([...files.changed, ...files.removed]);
+export function checkMoves(
+  plan: Plan,
+  previous: PreviousTree,
+  files: TouchedFiles,
+  { pruneWhileHeld }: MoveOptions,
+  report: Report,
+): void {
   if (files.changed.length + files.removed.length === 0) return;
+  const losing = unitsAt([...files.changed, ...files.removed]);
   const [gaining, changed] = [unitsAt([...files.changed, ...files.added]), new Set(files.changed)];
   for (const planned of plan.clusters) {
-    const { name, delivery, origin } = planned.cluster;
+    const { name, delivery, origin, spec } = planned.cluster;
     const losers = losing.get(name)?.map(({ unit }) => unit) ?? [];
     const redeclared = changed.has(treePath.cluster(name));
     if (!redeclared && (losers.length === 0 || delivery === 'direct')) continue;
     const handsChange = redeclared || (gaining.get(name) ?? []).some(({ unit }) => losers.some((u) => u !== unit));
-    try {
+    const held = pruneWhileHeld ? [] : planned.units.filter(({ entry }) => entry.held);
+    const orphans = new Set(planned.units.filter(({ entry }) => entry.retire === 'orphan').map((unit) => unit.name));
+    // An orphaned cluster is to keep all that it has, also the units that no longer go to it.
+    if (spec.retire === 'orphan') losers.forEach((unit) => orphans.add(unit));
+    const before = unlessDamaged((): Delivered[] => {
       const was = redeclared ? previous.cluster(name).delivery : delivery;
-      if (was === 'direct') continue;
-      const orphans = new Set(planned.units.filter(({ entry }) => entry.retire === 'orphan').map((unit) => unit.name));
-      const suspects = losers.filter((unit) => (handsChange && was !== 'argocd') || orphans.has(unit));
-      const before = suspects.flatMap((unit) => {
+      if (was === 'direct') return [];
+      if (was === 'flux' && delivery !== 'flux') warnOfLeftovers(planned, report);
+      const suspects = losers.filter((unit) => (handsChange && was !== 'argocd') || held[0] || orphans.has(unit));
+      return suspects.flatMap((unit) => {
         const orphaned = previous.unit(name, unit).retire === 'orphan';
         return previous.workload(name, unit).map((manifest) => ({ unit, delivery: was, manifest, orphaned }));
       });
-      if (before.length > 0) checkCluster(planned, before, orphans, report);
-      if (was === 'flux' && delivery !== 'flux') warnOfLeftovers(planned, report);
-    } catch (error) {
-      // Synthesis is how a damaged tree, such as one with a merge conflict, gets repaired.
-      if (!(error instanceof FleetError)) throw error;
+    });
+    if (!before) {
       const message = 'the previous output cannot be read, so moves between units were not checked';
       report.warning('move/unchecked', origin(), message, 'run `fleetc diff --guard` against the last commit', name);
+    } else if (before.length > 0) {
+      checkCluster(planned, before, orphans, report);
+      if (held.length > 0) checkHeld(planned, before, held, report);
     }
   }
+}
+
+/** A held unit is not built, so what leaves the tree beside it may only have moved there. Retiring states otherwise. */
+function checkHeld(
+  { cluster, units }: PlannedCluster,
+  before: readonly Delivered[],
+  held: readonly PlannedUnit[],
+  report: Report,
+): void {
+  const present = new Set(units.flatMap(({ objects }) => objects.map(({ id }) => id)));
+  const retiring = new Set(units.filter(({ entry }) => entry.retire).map(({ name }) => name));
+  const lost = before.filter(
+    (object) => !present.has(idOf(object.manifest)) && !retiring.has(object.unit) && !wasSpared(object),
+  );
+  if (lost.length === 0) return;
+  const named = listSome(lost.map(({ manifest }) => describeObject(manifest)));
+  const message = `${named} would be pruned, and may only have moved to a held unit (${listSome(held.map(({ name }) => name))})`;
+  const fix =
+    'for a move, run `fleetc observe --from-source` and synth again; to delete, run `fleetc synth --prune-while-held` once';
+  report.error('hold/prunes', (held[0] as PlannedUnit).origin(), message, fix, cluster.name);
 }
 
 function checkCluster(

@@ -8,7 +8,7 @@ import { Cluster, Fact, Fleet, marks, Unit, type UnitProps } from '../../src/ind
 import { Report } from '../../src/model/diagnostic.js';
 import { readLock, writeLock } from '../../src/store/lock.js';
 import { synthesize } from '../../src/synth.js';
-import { compiled, tryCompile } from '../support/fleet.js';
+import { compiled, kind, tryCompile, yaml, yamlFleet } from '../support/fleet.js';
 import { readFiles, tempFolder, writeFiles } from '../support/project.js';
 
 const configMap = (name: string, data: object = {}) => ({
@@ -129,9 +129,35 @@ describe('holds', () => {
     expect(synthesize(models, { out }).diagnostics).toMatchObject([
       {
         severity: 'notice',
-        message: expect.stringContaining(`${key('site')} on hub`),
+        message: 'the unit "web" is held; it waits for ConfigMap kube-system/site on hub',
         fix: expect.stringContaining('fleetc observe'),
       },
+    ]);
+  });
+
+  test('units that one line declares share a notice', () => {
+    const units = Array.from({ length: 200 }, (_, i) => [
+      `u${100 + i}`,
+      { needs: { zone: field('paris', `c${100 + i}`) } },
+    ]);
+    const { diagnostics } = synthesize([fleetOf(Object.fromEntries(units)).model()], { out: tempFolder() });
+    expect(diagnostics.map(({ message }) => message)).toEqual([
+      '200 units are held: "u100", "u101", "u102" and 197 more; they wait for ' +
+        'ConfigMap kube-system/c100, ConfigMap kube-system/c101, ConfigMap kube-system/c102 and 197 more',
+    ]);
+  });
+
+  test('the tenth notice stands for all further ones', () => {
+    const needs = { mq: { serviceAddress: { namespace: 'mq', name: 'nats' } } };
+    const units = Array.from({ length: 30 }, (_, i) => [
+      kind('Unit', `u${10 + i}`, { clusters: 'all', needs }),
+      { ...configMap(`c${i}`), metadata: { name: `c${i}`, annotations: { 'fleetc.dev/unit': `u${10 + i}` } } },
+    ]);
+    const model = yamlFleet({ 'f.yaml': yaml(kind('Cluster', 'paris'), ...units.flat()) });
+    const { diagnostics } = synthesize([model], { out: tempFolder() });
+    expect(diagnostics.map(({ message }) => message).slice(8)).toEqual([
+      'the unit "u18" is held; it waits for Service mq/nats',
+      'here and in further places, 21 units are held: "u19", "u20", "u21" and 18 more; they wait for Service mq/nats',
     ]);
   });
 

@@ -1,10 +1,11 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Cluster, FleetError, marks, Unit, type ClusterProps, type UnitProps } from '../../src/index.js';
+import { z } from 'zod';
+import { Cluster, Fact, FleetError, marks, Unit, type ClusterProps, type UnitProps } from '../../src/index.js';
 import { Report } from '../../src/model/diagnostic.js';
 import { checkMoves } from '../../src/policies/moves.js';
-import { synthesize } from '../../src/synth.js';
+import { synthesize, type SynthOptions } from '../../src/synth.js';
 import { compiled } from '../support/fleet.js';
 import { readFiles, tempFolder } from '../support/project.js';
 import { configMap, fleetWith, namespace } from './support.js';
@@ -23,10 +24,10 @@ function fleetOf(cluster: ClusterProps, units: Units) {
 
 /** Each call is a commit. It returns the codes that it raised; a refused one must leave the tree as it was. */
 function history(out = tempFolder()) {
-  return (cluster: ClusterProps, units: Units) => {
+  return (cluster: ClusterProps, units: Units, options?: SynthOptions) => {
     const before = readFiles(out);
     try {
-      return synthesize([fleetOf(cluster, units).model()], { out }).diagnostics.map(({ code }) => code);
+      return synthesize([fleetOf(cluster, units).model()], { out, ...options }).diagnostics.map(({ code }) => code);
     } catch (error) {
       if (!(error instanceof FleetError)) throw error;
       expect(readFiles(out)).toEqual(before);
@@ -69,6 +70,68 @@ describe.each([['flux'], [HUB]] as const)('under %j', (delivery) => {
   });
 });
 
+const site = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'default', name: 'site' };
+const needs = { zone: Fact.field('hub', { ...site, expression: 'object.data.zone', type: z.string() }) };
+const held = (...objects: any[]): UnitProps<any> => ({ needs, objects });
+
+describe.each([['argocd'], ['flux'], [HUB]] as const)('beside a held unit, under %j', (delivery) => {
+  test.each([
+    ['a move into it', { ...START, old: { objects: [a] }, late: held(b) }],
+    ['a rename', { other: START.other, late: held(a, b) }],
+    [
+      'a move behind it',
+      { other: START.other, late: held(namespace('n')), next: { after: ['late'], objects: [a, b] } },
+    ],
+  ] as [string, Units][])('%s is refused', (_name, units) => {
+    const commit = history();
+    commit({ delivery }, START);
+    expect(commit({ delivery }, units)).toEqual(['hold/prunes']);
+  });
+
+  test('a deletion takes consent once, and other changes none', () => {
+    const commit = history();
+    const late = held(namespace('n'));
+    commit({ delivery }, { ...START, late });
+    const edited = { ...START, late, old: { objects: [a, { ...b, data: { x: 'y' } }] } };
+    expect(commit({ delivery }, edited)).toEqual(['hold/waiting']);
+    const less = { ...START, late, old: { objects: [a] } };
+    expect(commit({ delivery }, less)).toEqual(['hold/prunes']);
+    expect(commit({ delivery }, less, { pruneWhileHeld: true })).toEqual(['hold/waiting']);
+    expect(commit({ delivery }, less)).toEqual(['hold/waiting']);
+  });
+
+  test('what is never pruned may move, and what is retired may go', () => {
+    const commit = history();
+    commit({ delivery }, { ...START, old: { objects: [a, kept] } });
+    expect(commit({ delivery }, { old: { objects: [a] }, other: { retire: 'delete' }, late: held(kept) })).toEqual([
+      'hold/waiting',
+    ]);
+  });
+
+  test('a unit that was deleted may come back held, and a released one may not', () => {
+    const commit = history();
+    commit({ delivery }, { ...START, old: { retire: 'delete' } });
+    expect(commit({ delivery }, { old: START.old, other: held(c) })).toEqual(['hold/released']);
+    expect(commit({ delivery }, { ...START, old: held(a) })).toEqual(['hold/waiting']);
+  });
+});
+
+test('the applier guards a direct cluster beside a held unit itself', () => {
+  const commit = history();
+  commit({}, START);
+  expect(commit({}, { other: START.other, late: held(a, b) })).toEqual(['hold/waiting']);
+});
+
+test("a merge conflict in a held unit's entry does not stop the run that repairs it", () => {
+  const out = tempFolder();
+  const commit = history(out);
+  commit({}, { late: held(a) });
+  const clean = readFiles(out);
+  appendFileSync(join(out, 'demo/index/units/one/late.json'), '=======\n');
+  expect(commit({}, { late: held(a) })).toEqual(['hold/waiting']);
+  expect(readFiles(out)).toEqual(clean);
+});
+
 test.each(['direct', 'argocd'] as const)('under %s a move is safe', (delivery) => {
   const commit = history();
   expect([START, MOVED].flatMap((units) => commit({ delivery }, units))).toEqual([]);
@@ -83,6 +146,14 @@ test.each([['flux'], ['argocd'], [HUB]] as const)('under %j an orphan keeps its 
     'retire/orphan-pending',
   ]);
   expect(commit({ delivery }, { other: { objects: [b, c] } })).toEqual([]);
+});
+
+test.each([['flux'], ['argocd'], [HUB]] as const)('under %j an orphaned cluster keeps its units too', (delivery) => {
+  const commit = history();
+  commit({ delivery }, START);
+  expect(commit({ delivery, retire: 'orphan' }, { old: START.old })).toEqual(['retire/too-soon']);
+  expect(commit({ delivery, retire: 'orphan' }, START)).toEqual(['retire/orphan-pending']);
+  expect(commit({ delivery, retire: 'orphan' }, { old: START.old })).toEqual(['retire/orphan-pending']);
 });
 
 test('a cluster leaves its hub only after it was orphaned', () => {
@@ -118,6 +189,7 @@ test.each([
   const read = (...args: unknown[]): any => (reads.push(args), []);
   const changed = units.map((unit) => `clusters/one/${unit}/manifests.yaml`);
   const { plan } = compiled(fleetOf({ delivery }, START));
-  checkMoves(plan, { cluster: read, unit: read, workload: read }, { added: [], changed, removed: [] }, new Report());
+  const previous = { files: { read }, cluster: read, unit: read, workload: read };
+  checkMoves(plan, previous, { added: [], changed, removed: [] }, {}, new Report());
   expect(reads).toEqual([]);
 });

@@ -87,7 +87,7 @@ describe('fleetc promote, without clusters', () => {
     expect(Object.keys(readFiles(join(root, 'fleets')))).toEqual(['shop/fleet.yaml']);
   });
 
-  test('warns of clusters that lose the change, since a later synth cannot', async () => {
+  test('warns of clusters that lose the change, as it writes the lock', async () => {
     const root = project(bump(2));
     await fleetc(root, ['promote', 'web', '--skip-check']);
     writeFiles(root, sources({ override: { image: 'shop/web:2' }, clusters: ['a', 'c'] }));

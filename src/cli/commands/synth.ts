@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { parseList } from '../cluster-options.js';
 import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../diagnostics.js';
 import { examples } from '../terminal.js';
 
@@ -8,6 +9,8 @@ interface Flags {
   readonly watch?: boolean;
   readonly holds: boolean;
   readonly allowLiteralSecrets?: boolean;
+  readonly pruneWhileHeld?: boolean;
+  readonly skipWaves?: readonly string[];
   readonly format: DiagnosticFormat;
 }
 
@@ -23,6 +26,8 @@ export function define(command: Command): void {
     .option('--watch', 'render again whenever a file of the project is saved')
     .option('--no-holds', 'fail if a unit is waiting for a fact')
     .option('--allow-literal-secrets', 'let Secret values into the output')
+    .option('--prune-while-held', 'let objects leave a cluster that has a held unit, into which they may have moved')
+    .option('--skip-waves <rollouts>', 'let the clusters that leave these rollouts change at once', parseList)
     .addOption(new Option('--format <format>', 'how to print diagnostics').choices(DIAGNOSTIC_FORMATS).default('text'))
     .addHelpText(
       'after',

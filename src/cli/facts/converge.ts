@@ -146,13 +146,14 @@ class Convergence {
   }
 
   private async synthesize(round: number): Promise<Round> {
-    const { out, allowLiteralSecrets, onStep } = this.options;
-    const synth = (): SynthResult => synthesize([this.model], { out, allowLiteralSecrets });
+    const { out, allowLiteralSecrets, pruneWhileHeld, onStep } = this.options;
+    const synth = (): SynthResult => synthesize([this.model], { out, allowLiteralSecrets, pruneWhileHeld });
     let result: SynthResult;
     try {
       result = synth();
     } catch (error) {
-      if (!(error instanceof FleetError && error.diagnostics.some(({ code }) => code === 'hold/released'))) throw error;
+      const codes = error instanceof FleetError ? error.diagnostics.map(({ code }) => code) : [];
+      if (!codes.includes('hold/released') && !codes.includes('hold/prunes')) throw error;
       onStep?.({ type: 'observed', result: await observeSources([this.model], this.options, 'users') });
       result = synth();
     }

@@ -75,7 +75,7 @@ export function decideProgress(
     const message = `the wave ${show(first)} of ${what} would go first, and changes no cluster`;
     report.error('rollout/empty-wave', origin(), message, 'give it a cluster that has what the rollout changes');
   }
-  warnDropped(rollout, new Set(names), reach, choosing, report);
+  const dropped = droppedFrom(rollout, new Set(names), reach, choosing, report);
 
   for (const [i, wave] of waves.entries()) {
     const peer = typicalRecord(wave, recordOf);
@@ -98,7 +98,7 @@ export function decideProgress(
 
   const isUpdated = (cluster: string): boolean => choices.recorded(name, cluster)?.has?.revision === current.revision;
   const standing = {
-    ...{ name, current, soak: spec.soak, maxFailures: spec.maxFailures },
+    ...{ name, current, dropped, soak: spec.soak, maxFailures: spec.maxFailures },
     waves: waves.map((wave) => ({ ...wave, updated: wave.clusters.filter(isUpdated) })),
   };
   return { rollout, standing, cohorts: cohortsOf(rollout, current, names, choosing, report) };
@@ -112,23 +112,24 @@ function ledBy(reached: readonly string[], rules: readonly WaveRule[]): WaveRule
 }
 
 /** Clusters that leave a rollout's `clusters` or Placement lose its change, in whichever wave they were. */
-function warnDropped(
+function droppedFrom(
   { name, what, origin, spec }: Declared<RolloutSpec>,
   scope: ReadonlySet<string>,
   reach: Reach,
   { chooser, choices }: Choosing,
   report: Report,
-): void {
+): string[] {
   const clusters = [...choices.stored.keys()].filter(
     (c) => !scope.has(c) && choices.recordedEarlier(name, c)?.has && chooser.byName.has(c) && reach(c) !== 'no',
   );
-  if (clusters.length === 0 || report.failed) return;
+  if (clusters.length === 0 || report.failed) return clusters;
   report.add({
     ...{ severity: 'warning', code: 'rollout/narrowed', clusters: clusters.sort() },
     at: origin([spec.placement ? 'placement' : 'clusters']),
-    message: `${what} no longer selects clusters that have its change, so they all lose it at once`,
-    fix: 'if they are to keep it, select them again and restore the lock from Git, or give them the change in an Override',
+    message: `${what} no longer selects clusters that have its change, so the lock forgets their revision`,
+    fix: 'if that is a mistake, select them again, and restore fleet.lock/ from Git if it has changed',
   });
+  return clusters;
 }
 
 /** The record of one of a wave's earlier members, if they all have the same revision. */

@@ -102,7 +102,7 @@ export class Rollouts {
     return changed;
   }
 
-  /** A rollout that is removed or renamed takes its change from every wave at once. */
+  /** Were it declared again, it would start at the first wave. `checkUnstaged` guards what the clusters get. */
   warnRemoved(locate: (cluster: string) => Location): void {
     const names = new Set(this.declared.map(({ name }) => name));
     const orphans = [...this.choosing.choices.stored].flatMap(([cluster, { rollouts = {} }]) =>
@@ -112,8 +112,8 @@ export class Rollouts {
       const clusters = found.map(({ cluster }) => cluster);
       this.report.add({
         ...{ severity: 'warning', code: 'rollout/removed', at: locate(clusters[0] ?? ''), clusters },
-        message: `the rollout ${show(name)} is gone, so its change leaves all its clusters at once`,
-        fix: 'if the change is to stay, move it into the unit itself; `fleetc diff` then shows no object changing',
+        message: `the rollout ${show(name)} is gone, so the lock forgets how far it had come`,
+        fix: 'if that is a mistake, declare it again, and restore fleet.lock/ from Git if it has changed',
       });
     }
   }

@@ -1,0 +1,54 @@
+import { groupBy, memoize } from '../model/collections.js';
+import { formatLocation, type Diagnostic, type Location, type Origin, type Report } from '../model/diagnostic.js';
+import { compareText } from '../model/json.js';
+import { describeDemand } from '../model/lock.js';
+import { describeRef } from '../model/manifest.js';
+import type { Plan } from '../model/plan.js';
+import { count, listSome, show } from '../model/text.js';
+import type { UnitEntry, UnitRef } from '../model/tree-format.js';
+
+const MOST_NOTICES = 10;
+const FIX = 'deliver, run `fleetc observe` and synth again; `fleetc explain CLUSTER` has the details';
+
+interface Hold extends UnitRef {
+  readonly at: Location;
+  readonly entry: UnitEntry;
+}
+
+/** What a held unit waits for, in short: the objects that its facts are read from, then other units. */
+export function waitsOf({ facts, held }: UnitEntry, cluster: string): string[] {
+  const on = (other: string): string => (other === cluster ? '' : ` on ${other}`);
+  const lacking = new Set(held?.facts);
+  const queries = facts.filter((demand) => lacking.has(describeDemand(demand))).map(({ query }) => query);
+  const objects = queries.flatMap((query) =>
+    query.type === 'ready' ? [] : `${describeRef(query.object)}${on(query.cluster)}`,
+  );
+  const units = [...queries.filter((query) => query.type === 'ready'), ...(held?.units ?? [])];
+  return [...new Set([...objects, ...units.map((edge) => `the unit ${show(edge.unit)}${on(edge.cluster)}`)])];
+}
+
+/** One notice for each line that declares held units, and few in all: a library declares hundreds in one. */
+export function reportHolds({ clusters }: Plan, severity: Diagnostic['severity'], report: Report): void {
+  const placeOf = memoize((origin: Origin) => origin());
+  const holds = clusters.flatMap(({ cluster, units }) =>
+    units
+      .filter(({ entry }) => entry.held)
+      .map(({ name, origin, entry }): Hold => ({ cluster: cluster.name, unit: name, at: placeOf(origin), entry })),
+  );
+  holds.sort((a, b) => compareText(a.at.file, b.at.file) || a.at.line - b.at.line);
+  const groups = [...groupBy(holds, ({ at }) => formatLocation(at)).values()];
+  const rest = groups.length > MOST_NOTICES ? groups.splice(MOST_NOTICES - 1).flat() : [];
+  const tell = (group: readonly Hold[], message: string): void => {
+    const clusters = group.map(({ cluster }) => cluster);
+    report.add({ severity, code: 'hold/waiting', at: (group[0] as Hold).at, message, fix: FIX, clusters });
+  };
+  for (const group of groups) tell(group, describe(group));
+  if (rest.length > 0) tell(rest, `here and in further places, ${describe(rest)}`);
+}
+
+function describe(holds: readonly Hold[]): string {
+  const names = [...new Set(holds.map(({ unit }) => show(unit)))].sort();
+  const waits = listSome([...new Set(holds.flatMap(({ entry, cluster }) => waitsOf(entry, cluster)))].sort());
+  if (names.length === 1) return `the unit ${names[0]} is held; it waits for ${waits}`;
+  return `${count(names.length, 'unit')} are held: ${listSome(names)}; they wait for ${waits}`;
+}
