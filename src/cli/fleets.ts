@@ -6,6 +6,7 @@ import { displayPath } from '../load/files.js';
 import { loadYamlFleet } from '../load/yaml-fleet.js';
 import { FleetError } from '../model/diagnostic.js';
 import type { FleetModel } from '../model/fleet.js';
+import { show, suggest } from '../model/text.js';
 import { EXIT, tell } from './terminal.js';
 
 const DEFAULT_PARENT = 'fleets';
@@ -41,6 +42,14 @@ export async function loadFleets(named: readonly string[]): Promise<FleetModel[]
     models.push(...(program ? await runProgram(program, folder) : [loadYamlFleet(folder)]));
   }
   return models;
+}
+
+/** What `--fleet` chooses. */
+export function chooseFleets(models: readonly FleetModel[], name: string | undefined): readonly FleetModel[] {
+  const chosen = models.filter((model) => name === undefined || model.name === name);
+  if (name === undefined || chosen.length > 0) return chosen;
+  const names = models.map((model) => model.name);
+  throw new FleetError(`there is no fleet ${show(name)}; ${suggest(name, names)}`);
 }
 
 let typescriptReady = false;

@@ -6,11 +6,12 @@ import { FleetError, Report } from '../model/diagnostic.js';
 import { count, listSome, printable, show, suggest } from '../model/text.js';
 import { compileFleet, type CompiledFleet } from '../synth.js';
 import { printDiagnostics } from './diagnostics.js';
-import { loadFleets } from './fleets.js';
+import { chooseFleets, loadFleets } from './fleets.js';
 import { EXIT, print } from './terminal.js';
 
 export interface Question {
-  readonly folders: readonly string[];
+  readonly dir?: string;
+  readonly fleet?: string;
   readonly cluster?: string;
   readonly object?: string;
   readonly field?: string;
@@ -18,8 +19,10 @@ export interface Question {
 }
 
 export async function runExplain(question: Question): Promise<number> {
+  if (question.graph && question.object) throw new FleetError('--graph takes at most a cluster');
   const report = new Report();
-  const fleets = (await loadFleets(question.folders)).map((model) =>
+  const models = await loadFleets(question.dir === undefined ? [] : [question.dir]);
+  const fleets = chooseFleets(models, question.fleet).map((model) =>
     compileFleet(model, { allowLiteralSecrets: true }, report),
   );
   // A fleet with errors is the one most in need of explaining, so the answer is given anyway.
@@ -32,7 +35,7 @@ export async function runExplain(question: Question): Promise<number> {
     );
   if (asked.length > 1 && (question.graph || question.object)) {
     throw new FleetError(
-      `this could be about the fleets ${listSome(asked.map(({ model }) => model.name))}; choose one with --fleet DIR`,
+      `this could be about the fleets ${listSome(asked.map(({ model }) => model.name))}; choose one with --fleet NAME`,
     );
   }
   const heading = ({ model }: CompiledFleet): string[] =>

@@ -17,7 +17,7 @@ import { statusData, statusText } from './rollout-status.js';
 import { EXIT, print, tell } from './terminal.js';
 
 export interface PromoteFlags {
-  readonly wait?: number;
+  readonly timeout?: number;
   readonly soak?: number;
   readonly maxFailures?: number | string;
   readonly skipCheck?: boolean;
@@ -53,8 +53,8 @@ export async function runPromote(
   folders: readonly string[],
   flags: PromoteFlags,
 ): Promise<number> {
-  const { wait, soak, maxFailures, skipCheck, back, restart } = flags;
-  if (name === undefined && [wait, soak, maxFailures, skipCheck, back, restart].some((flag) => flag !== undefined))
+  const { timeout, soak, maxFailures, skipCheck, back, restart } = flags;
+  if (name === undefined && [timeout, soak, maxFailures, skipCheck, back, restart].some((flag) => flag !== undefined))
     throw new FleetError('name the rollout; `fleetc promote` alone lists them');
   const loaded = await loadFleets(folders);
   const models = name === undefined ? loaded : fleetsWith(name, loaded);
@@ -178,7 +178,7 @@ async function checkLive({ files, standing }: Located, wave: WaveStanding, flags
   try {
     tell(`checking wave ${printable(wave.name)}: ${count(wave.clusters.length, 'cluster')}`);
     return await checkWave(connections, renderedTree(files()), standing, wave, {
-      waitSeconds: flags.wait ?? 0,
+      waitSeconds: flags.timeout ?? 0,
       soakSeconds: flags.soak ?? durationSeconds(standing.soak ?? '0s'),
       maxFailures: flags.maxFailures ?? standing.maxFailures ?? 0,
       onProgress: (message) => tell(printable(message)),

@@ -10,13 +10,13 @@ import { EXIT, print, printFailure, tell } from './terminal.js';
 export interface VendorFlags {
   readonly repo?: string;
   readonly version?: string;
-  readonly to?: string;
+  readonly out?: string;
 }
 
 export function runVendor(chart: string | undefined, flags: VendorFlags): void {
-  const { repo, version, to } = flags;
-  if ((repo ?? version ?? to) === undefined && !chart?.includes('://')) return restoreBelow(chart ?? '.');
-  const { archive, digest, fetched } = vendor(sourceOf(chart, flags), to ?? 'charts');
+  const { repo, version, out } = flags;
+  if ((repo ?? version ?? out) === undefined && !chart?.includes('://')) return restoreBelow(chart ?? '.');
+  const { archive, digest, fetched } = vendor(sourceOf(chart, flags), out ?? 'charts');
   print(printable(`${displayPath(archive)}: ${fetched ? 'vendored' : 'already vendored'}, ${digest}`));
   if (spawnSync('git', ['check-ignore', '--quiet', '--', archive]).status === 0) {
     tell(

@@ -109,6 +109,11 @@ test("never shows a Secret's values", async () => {
   expect(await explain('hub', 'Secret/s', 'stringData')).toContain('stringData is (hidden)\n    (hidden): as written');
 });
 
+test('--fleet takes a name, as everywhere, and --dir a folder', async () => {
+  expect(await explain('--dir', 'fleets/demo', '--fleet', 'demo')).toMatch(/^fleet demo\n {2}hub: 1 unit\n/);
+  expect((await fleetc(root, ['explain', '--fleet', 'dmeo'])).stderr).toContain('did you mean "demo"');
+});
+
 test('suggests the name that was meant', async () => {
   expect(await fleetc(root, ['explain', 'pari'])).toMatchObject({
     status: 2,

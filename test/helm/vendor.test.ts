@@ -111,7 +111,7 @@ describeWith(['helm', 'git'], 'fleetc vendor', () => {
   test('pulls from an OCI registry, and warns when Git would ignore the archive', async () => {
     const root = project({ '.gitignore': '*.tgz' });
     execFileSync('git', ['init', '-q'], { cwd: root });
-    const result = await fleetc(root, ['vendor', `oci://${host}/charts/app`, '--version', '1.0.0', '--to', 'third']);
+    const result = await fleetc(root, ['vendor', `oci://${host}/charts/app`, '--version', '1.0.0', '--out', 'third']);
     expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining('Git ignores') });
     expect(readFileSync(join(root, 'third/app-1.0.0.tgz'))).toEqual(original);
   });

@@ -139,7 +139,7 @@ describeWith(KUBE, 'on real API servers', () => {
     await reportPods('two', 'api', 0);
     expect((await soaking.done).stdout).toMatch(/not promoted[^]*two: Deployment default\/api/);
 
-    const waiting = run(root, 'promote', 'api', '--wait', '1m', '--soak', '1s', '--format', 'json');
+    const waiting = run(root, 'promote', 'api', '--timeout', '1m', '--soak', '1s', '--format', 'json');
     await reportPods('two', 'api');
     expect(JSON.parse((await waiting).stdout)).toMatchObject({
       result: 'promoted',

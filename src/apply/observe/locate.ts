@@ -37,7 +37,7 @@ export function locateFleets({ dist = 'dist', directories = [], fleet }: Places)
   return directories.map((given) => {
     if (!isFolder(given) || treesIn(diskFiles(given)).length > 0) {
       throw new FleetError(
-        `${given} is not the source folder of a fleet; name one such as fleets/shop, and the output with --out`,
+        `${given} is not the source folder of a fleet; name one such as fleets/shop, and the output with --dist`,
       );
     }
     const directory = resolve(given);

@@ -56,8 +56,8 @@ Afterwards, commit dist/ and fleet.lock/.`,
 async function run(folders: string[], flags: Flags): Promise<void> {
   const { yes, out, wait, allowLiteralSecrets, secretFacts, deadline = 900, stall = 60 } = flags;
   if (!yes && !canAsk()) throw new FleetError('there is no terminal to ask on; pass --yes to write to the clusters');
-  const { loadFleets } = await import('../fleets.js');
-  const { chooseFleets, runConverge } = await import('../facts/run-converge.js');
+  const { chooseFleets, loadFleets } = await import('../fleets.js');
+  const { runConverge } = await import('../facts/run-converge.js');
   const { parseGrants } = await import('../../apply/secrets/grants.js');
   // A mistyped option must stop the run before its first write.
   parseGrants(secretFacts);

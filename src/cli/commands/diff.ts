@@ -29,15 +29,15 @@ export function define(command: Command): void {
     .argument('<base>', 'an output folder or a Git revision')
     .argument('[head]', 'an output folder or a Git revision (default: the output folder on disk)')
     .addOption(new Option('--format <format>', 'how to write the result').choices(FORMATS).default('text'))
-    .option('--full', 'in text, show every line, value and cluster name')
+    .option('--full', 'show every line, value and cluster name; for text only')
     .option('--guard', 'exit 1 only for a danger that is not approved')
     .option(
-      '--max-deletions <count>',
+      '--max-deletions <n>',
       `more deletions on one cluster are a danger (default: ${DEFAULT_MAX_DELETIONS})`,
       parseCount(0),
     )
-    .option('--dist <folder>', 'where the output is, in a revision and on disk', 'dist')
-    .option('--approvals <folder>', 'where approvals are', 'approvals')
+    .option('--dist <dir>', 'where the output is, in a revision and on disk', 'dist')
+    .option('--approvals <dir>', 'where approvals are', 'approvals')
     .option('--approve <id>', 'write an approval for this danger; can be repeated', collect)
     .option('--reason <text>', 'why it is safe; needed with --approve')
     .addHelpText(
@@ -57,6 +57,7 @@ async function run(base: string, head: string | undefined, options: Options): Pr
   if (approve ? reason.trim() === '' : options.reason !== undefined) {
     throw new FleetError('--approve and --reason go together: an approval says why the danger is acceptable');
   }
+  if (options.full && options.format !== 'text') throw new FleetError('--full is for --format text');
   const { diff } = await import('../../review/diff.js');
   const result = diff({ base, head, dist, approvals, maxDeletions });
   if (result.baseIsEmpty) tell(printable(`note: ${base} has no output in ${dist}/, so everything is new (see --dist)`));

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { examples } from '../terminal.js';
 
 interface Flags {
+  readonly dir?: string;
   readonly fleet?: string;
   readonly graph?: boolean;
 }
@@ -15,7 +16,8 @@ export function define(command: Command): void {
     .argument('[cluster]', 'a cluster (default: list them)')
     .argument('[object]', 'Kind/name or Kind/namespace/name')
     .argument('[field]', 'a path such as spec.replicas or containers[web].image')
-    .option('--fleet <dir>', 'the folder of the fleet (default: each folder of fleets/)')
+    .option('--dir <dir>', "the fleet's folder (default: each folder of fleets/)")
+    .option('--fleet <name>', 'only this fleet')
     .option('--graph', 'draw clusters, units and edges as Mermaid')
     .addHelpText(
       'after',
@@ -23,18 +25,13 @@ export function define(command: Command): void {
         'fleetc explain paris',
         'fleetc explain paris Deployment/shop/web',
         'fleetc explain paris Deployment/web spec.replicas',
-        'fleetc explain --graph --fleet fleets/shop',
+        'fleetc explain --graph --fleet shop',
       ),
     )
     .action(
-      async (
-        cluster: string | undefined,
-        object: string | undefined,
-        field: string | undefined,
-        { fleet, graph }: Flags,
-      ) => {
+      async (cluster: string | undefined, object: string | undefined, field: string | undefined, flags: Flags) => {
         const { runExplain } = await import('../run-explain.js');
-        process.exitCode = await runExplain({ folders: fleet ? [fleet] : [], cluster, object, field, graph });
+        process.exitCode = await runExplain({ ...flags, cluster, object, field });
       },
     );
 }

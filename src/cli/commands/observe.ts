@@ -8,7 +8,7 @@ import { addSecretFactOption } from '../secret-options.js';
 import { colorsFor, examples, EXIT, print } from '../terminal.js';
 
 interface Flags extends ClusterFlags, Pick<ObserveOptions, 'check' | 'prune' | 'secretFacts'> {
-  readonly out?: string;
+  readonly dist?: string;
   readonly fromSource?: boolean;
   readonly format: 'text' | 'json';
 }
@@ -25,11 +25,11 @@ export function define(command: Command): void {
 A fact that is absent, cannot be read or has the wrong type keeps its old value. The last two exit 2.`,
     )
     .argument('[dir...]', "a fleet's folder, where its lock is (default: fleets/<name> for each fleet)")
-    .option('--out <dir>', 'where synth wrote (default: dist)')
+    .option('--dist <dir>', 'where synth wrote (default: dist)')
     .option('--check', 'write nothing; exit 1 if the lock would change')
     .option('--prune', 'drop the facts that nothing asks for')
     .option('--from-source', 'take the facts from the sources, where synth refuses to hold a released unit')
-    .addOption(new Option('--format <format>', 'of the report').choices(['text', 'json']).default('text'));
+    .addOption(new Option('--format <format>', 'how to print the report').choices(['text', 'json']).default('text'));
   addSecretFactOption(addClusterOptions(command))
     .addHelpText(
       'after',
@@ -44,7 +44,7 @@ A fact that is absent, cannot be read or has the wrong type keeps its old value.
 }
 
 async function run(directories: string[], flags: Flags): Promise<void> {
-  const { out: dist, check, prune, secretFacts } = flags;
+  const { dist, check, prune, secretFacts } = flags;
   const options = { dist, directories, check, prune, secretFacts, signal: interruption(), ...clusterOptions(flags) };
   const result = flags.fromSource
     ? await fromSource(options)

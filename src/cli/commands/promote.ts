@@ -9,7 +9,7 @@ function parseFailures(text: string): number | string {
 }
 
 export function define(command: Command): void {
-  const checking = ['wait', 'soak', 'maxFailures'];
+  const checking = ['timeout', 'soak', 'maxFailures'];
   const instead = (flags: string, description: string, ...others: string[]): Option =>
     new Option(flags, description).conflicts([...checking, ...others]);
   command
@@ -20,7 +20,7 @@ export function define(command: Command): void {
     )
     .argument('[name]', 'the rollout')
     .argument('[dir...]', 'its fleet (default: each folder of fleets/)')
-    .option('--wait <duration>', 'how long the wave may take to become ready (default: one look)', parseSeconds)
+    .option('--timeout <duration>', 'how long the wave may take to become ready (default: one look)', parseSeconds)
     .option('--soak <duration>', "how long it must stay ready (default: the rollout's)", parseSeconds)
     .option(
       '--max-failures <n>',
@@ -39,7 +39,7 @@ export function define(command: Command): void {
       'after',
       examples(
         'fleetc promote',
-        'fleetc promote web --wait 10m --soak 30m --max-failures 5%',
+        'fleetc promote web --timeout 10m --soak 30m --max-failures 5%',
         'fleetc promote web fleets/shop --back',
         'fleetc promote --status fleets/shop --format json',
       ),

@@ -16,11 +16,11 @@ A download whose digest differs from its pin is refused.`,
     .argument('[chart]', "a chart's name or oci:// address; or without --version, a path (default: .)")
     .option('--repo <url>', 'the chart repository')
     .option('--version <version>', 'the exact version')
-    .option('--to <dir>', 'where to write (default: charts)')
+    .option('--out <dir>', 'where to write (default: charts)')
     .addHelpText(
       'after',
       examples(
-        'fleetc vendor redis --repo https://charts.example.com --version 1.4.2 --to fleets/shop/charts',
+        'fleetc vendor redis --repo https://charts.example.com --version 1.4.2 --out fleets/shop/charts',
         'fleetc vendor oci://registry.example.com/charts/redis --version 1.4.2',
         'fleetc vendor',
       ),

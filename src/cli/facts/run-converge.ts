@@ -1,25 +1,13 @@
 import { changesLock, resultOf } from '../../apply/observe/results.js';
 import { outlineApply, type Outline } from '../../apply/report/outline.js';
-import { FleetError } from '../../model/diagnostic.js';
 import type { FleetModel } from '../../model/fleet.js';
-import { count, printable, show, suggest } from '../../model/text.js';
+import { count, printable } from '../../model/text.js';
 import { printDiagnostics } from '../diagnostics.js';
 import { renderOutline } from '../print-outline.js';
 import { progressView, type ProgressView } from '../progress.js';
 import { colorsFor, print, tell } from '../terminal.js';
 import { converge, type ConvergeOptions, type Step } from './converge.js';
 import { outlineObserve } from './outline.js';
-
-export function chooseFleets(models: readonly FleetModel[], name: string | undefined): readonly FleetModel[] {
-  const chosen = models.filter((model) => name === undefined || model.name === name);
-  if (name === undefined || chosen.length > 0) return chosen;
-  throw new FleetError(
-    `there is no fleet ${show(name)}; ${suggest(
-      name,
-      models.map((model) => model.name),
-    )}`,
-  );
-}
 
 /** Converges one fleet, telling each step on stderr and the result on stdout. */
 export async function runConverge(model: FleetModel, options: ConvergeOptions): Promise<void> {
