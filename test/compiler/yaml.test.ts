@@ -162,6 +162,10 @@ describeWith(['kubectl', 'kustomize'], 'with kubectl as the judge', () => {
       'block scalars': 'a: >\n  one\n  two\n\n  three\nb: |+\n  kept\n\nc: |2\n    indented\nd: one\n  two\n',
       'a flow map indented only as far as its key':
         's:\n  matchLabels: {\n  "a": "b",\n  c: d}\n  next: [\n  1,\n  2\n  ]\n',
+      'quoted text indented only as far as its key': `s:\n  a: '{\n  "it''s": 1\n\n}'\n  b: "x\\\n  y\nz"\nt: 1\n`,
+      "the escape \\'": `a: "it\\'s \\'x\\' \\\\'"\n`,
+      'a comment without a space before it': 'a: "x"#c\nb: [1]#c\n',
+      'collections with a tag': 'a: !!omap [x: 1]\nb: !!set {x}\n',
       'an integer above 2^53 that a double holds': 'a: 9007199254740992\nb: 1000000000000000000\n',
     }),
   )('%s', (_name, body) => {
@@ -211,6 +215,10 @@ test.each([
   ['a tab', 'a:\n\tb: 1', 2, 'Tabs'],
   ['an unquoted template', 'a: {{ .name }}', 1, 'key must be text'],
   ['an unclosed map', 'a: {b: 1\nc: 2', 2, 'invalid YAML'],
+  ['an unclosed quote', 'a: "x\nb: "y"\n', 1, 'closing "quote'],
+  ['JSON objects in a row', '{"a": 1}\n{"b": 2}\n', 2, 'second value'],
+  ['a document after "..."', 'a: 1\n...\nb: 2\n', 3, 'second value'],
+  ['a line separator before what may be indentation', 'a: |\n  x\u2028  y\n', 2, 'U+2028'],
   ['an alias to itself', 'a: &a [*a]', 1, 'anchor'],
   ['a control character', 'a: 1\nb: \x1b[31m', 2, 'U+001B'],
   ['an alias bomb', `a0: &a0 x\n${bomb}`, 13, 'aliases expand'],

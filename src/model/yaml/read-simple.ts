@@ -5,7 +5,7 @@ import { resolvePlain, UnrepresentableNumber } from './scalar.js';
 // Reads the block style that fleetc writes, and most people do, about 30 times faster than a full parser. It gives up
 // on anything else, errors included, and never guesses: the full parser has the last word.
 
-const KEY = /^([\w/][\w./-]*|"(?:[^"\\]|\\.)*"):(?: +|$)/;
+const KEY = /^([\w/][\w./-]*|"(?:[^"\\]|\\.){0,1000}"):(?: +|$)/;
 const PLAIN = /^(?:[\w/.$(~+=<]|-[^ ])/;
 const NOT_PLAIN = /: |:$| #|\t/;
 const GIVE_UP = new Error('not simple YAML');

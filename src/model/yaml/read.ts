@@ -18,7 +18,8 @@ export interface DocumentText {
   readonly lastKeyWins?: boolean;
 }
 
-const CONTROL_CHARACTER = /[^\P{Cc}\n\t]/u;
+/** Go's tools take U+2028 and U+2029 for line ends, so the spaces after one may be text or indentation. */
+const CONTROL_CHARACTER = /[^\P{Cc}\n\t]|[\u2028\u2029] /u;
 const ONLY_DIRECTIVES = /^(?:(?:[%#].*)?\n)*$/;
 
 /** Every document of a file that is not empty, as kubectl reads it. One with an error is reported and left out. */
