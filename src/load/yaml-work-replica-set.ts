@@ -1,3 +1,4 @@
+import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { within, type Report } from '../model/diagnostic.js';
 import type { Declared } from '../model/fleet.js';
@@ -8,7 +9,7 @@ import { MARK } from '../model/marks.js';
 import { revise, type Resource } from '../model/resource.js';
 import { json, text } from '../model/specs/common.js';
 import type { ObjectSelector } from '../model/specs/selection.js';
-import { show } from '../model/text.js';
+import { show, wildcard } from '../model/text.js';
 import { checked, type Declaring, type Draft } from './declare.js';
 import { readWorkload } from './objects.js';
 
@@ -18,6 +19,7 @@ const identifier = z.strictObject({
   namespace: z.string().optional(),
   name: text,
 });
+type Identifier = z.infer<typeof identifier>;
 
 const ignoreFields = z.strictObject({
   condition: z.enum(['OnSpokePresent', 'OnSpokeChange']).optional(),
@@ -73,9 +75,9 @@ export function declareWorkReplicaSet(draft: Draft, { into, report }: Declaring,
   const workload = spec.manifestWorkTemplate.workload.manifests.flatMap((value, i) =>
     readWorkload(value, within(origin, TEMPLATE, 'workload', 'manifests', i), report),
   );
-  const kinds = new KindTable(workload.flatMap((resource) => kindOfCrd(resource.manifest) ?? []));
+  const identifies = identifierTest(workload.map((resource) => resource.manifest));
   const objects = workload.flatMap((resource): ObjectSelector[] => {
-    const marks = marksFor(resource.manifest, set, kinds, report);
+    const marks = marksFor(resource.manifest, set, (id) => identifies(id, resource.manifest), report);
     if (!marks) return [];
     into.objects.push(revise(resource, share(withAnnotations(resource.manifest, { ...marks, [MARK.unit]: unit }))));
     return [{ unit, kind: resource.manifest.kind, name: resource.manifest.metadata.name }];
@@ -110,15 +112,31 @@ function reportUnsupported({ what, origin, spec }: ReplicaSet, report: Report): 
   });
 }
 
+/** Makes the test of whether an identifier names one of a work's objects. Its name and namespace may have `*` in them. */
+function identifierTest(workload: readonly Manifest[]): (id: Identifier, manifest: Manifest) => boolean {
+  const kinds = new KindTable(workload.flatMap((manifest) => kindOfCrd(manifest) ?? []));
+  const fits = (pattern: string, value = ''): boolean => wildcard(pattern).test(value);
+  return ({ group = '', resource, namespace = '', name }, manifest) => {
+    const { apiVersion, kind, metadata } = manifest;
+    if (group !== groupOf(apiVersion) || !fits(namespace, metadata.namespace) || !fits(name, metadata.name))
+      return false;
+    const plural = kinds.find(manifest)?.plural;
+    if (plural) return resource === plural;
+    // Without a CRD, the plural stands for the kind in the work that it is most like.
+    const rivals = workload.filter((each) => groupOf(each.apiVersion) === group).map((each) => each.kind.toLowerCase());
+    return closest(resource, rivals) === kind.toLowerCase();
+  };
+}
+
 /** Our marks for what the work says about one object. Nothing, if the work only reads it. */
-function marksFor(manifest: Manifest, set: ReplicaSet, kinds: KindTable, report: Report): StringMap | undefined {
+function marksFor(
+  manifest: Manifest,
+  set: ReplicaSet,
+  names: (id: Identifier) => boolean,
+  report: Report,
+): StringMap | undefined {
   const { what, origin } = set;
   const { manifestConfigs, deleteOption } = set.spec.manifestWorkTemplate;
-  const names = ({ group = '', resource, namespace = '', name }: z.infer<typeof identifier>): boolean =>
-    group === groupOf(manifest.apiVersion) &&
-    resource === (kinds.find(manifest)?.plural ?? resource) &&
-    ['*', manifest.metadata.namespace ?? ''].includes(namespace) &&
-    ['*', manifest.metadata.name].includes(name);
   const at = manifestConfigs?.findIndex((config) => config.updateStrategy && names(config.resourceIdentifier)) ?? -1;
   const { type, serverSideApply } = manifestConfigs?.[at]?.updateStrategy ?? {};
   if (type === 'ReadOnly') return undefined;

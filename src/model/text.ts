@@ -59,6 +59,12 @@ export function suggest(word: string, candidates: Iterable<string>): string {
   return known.length > 0 ? `use one of: ${listSome(known, 12)}` : 'declare it first';
 }
 
+/** Matches a whole text, where each `star` of the pattern stands for anything. */
+export function wildcard(pattern: string, star = '*'): RegExp {
+  const parts = pattern.split(star);
+  return new RegExp(`^${parts.map((part) => part.replace(/\W/g, '\\$&')).join('.*')}$`);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

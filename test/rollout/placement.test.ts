@@ -188,6 +188,23 @@ describe('a ManifestWorkReplicaSet', () => {
     expect(new History().synth(replicaSet({ manifestConfigs })).last.objects('b')).toEqual([deployment()]);
   });
 
+  test('an identifier may have wildcards, and names one kind even where no CRD gives the plural', () => {
+    const custom = (kind: string) => ({ ...settings, apiVersion: 'acme.io/v1', kind });
+    const workload = { manifests: [settings, custom('Issuer'), custom('Policy')] };
+    const manifestConfigs = [
+      { resourceIdentifier: { ...ofSettings, name: 'set*' }, updateStrategy: { type: 'CreateOnly' } },
+      {
+        resourceIdentifier: { ...ofSettings, group: 'acme.io', resource: 'policies' },
+        updateStrategy: { type: 'ReadOnly' },
+      },
+    ];
+    const objects = new History().synth(replicaSet({ workload, manifestConfigs })).last.objects('b');
+    expect(objects.map(({ kind, metadata }) => [kind, metadata.annotations])).toEqual([
+      ['ConfigMap', { 'fleetc.dev/create-only': 'true' }],
+      ['Issuer', undefined],
+    ]);
+  });
+
   test('says what it cannot honour', () => {
     const sources = replicaSet({ executor: { subject: {} } }, { type: 'Progressive' });
     expect(codes(new History().trySynth(sources)).sort()).toEqual(['placement/ignored', 'placement/unsupported']);

@@ -5,6 +5,7 @@ import type { SourceRequest } from '../../model/fleet.js';
 import type { Json } from '../../model/json.js';
 import { findStrings } from '../../model/strings.js';
 import { compileTemplates, templateData } from '../../model/template/expand.js';
+import { wildcard } from '../../model/text.js';
 
 /** A value for a cluster, or nothing after an error that has been reported. */
 export type OnCluster<T> = (request: SourceRequest) => T | undefined;
@@ -31,8 +32,7 @@ export function pathsMatching(base: string, template: string): string[] {
   return steps.reduce(
     (paths, step) => {
       if (!step.includes('\0')) return paths.map((path) => join(path, step));
-      const literals = step.split('\0').map((part) => part.replace(/\W/g, '\\$&'));
-      const pattern = new RegExp(`^${literals.join('.*')}$`);
+      const pattern = wildcard(step, '\0');
       return paths.flatMap((path) => namesIn(path).flatMap((name) => (pattern.test(name) ? join(path, name) : [])));
     },
     [resolve(isAbsolute(template) ? '/' : base)],
