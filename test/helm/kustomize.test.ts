@@ -141,6 +141,17 @@ describeWith(['kustomize', 'kubectl'], 'a Kustomize unit', () => {
     ]);
   });
 
+  test('omitted list items are counted as the tool printed them, and an identity cannot be omitted', () => {
+    const files = {
+      'k/p.yaml': object('v1 Pod', 'p', 'spec: { containers: [{ name: c, image: i, args: [a, b, c, d] }] }'),
+    };
+    const omitting = (...fields: string[]) =>
+      building('resources: [p.yaml]', files, { omit: [{ kind: 'Pod', fields }] });
+    const args = [0, 1, 1].map((i) => `/spec/containers/0/args/${i}`);
+    expect(omitting(...args).objects('a')[0].spec.containers[0].args).toEqual(['c', 'd']);
+    expect(codes(omitting('/metadata').errors)).toEqual(['input/invalid-value']);
+  });
+
   test('a generated Secret is an error, or a reference', () => {
     const generator =
       'secretGenerator: [{ name: db, literals: [password=hunter2], options: { disableNameSuffixHash: true } }]';

@@ -75,7 +75,10 @@ function withoutOmitted(manifest: Manifest, omissions: readonly Omission[]): Man
     ({ kind, name = metadata.name }) => kind === manifest.kind && name === metadata.name,
   );
   if (matching.some(({ fields }) => !fields)) return undefined;
-  return matching.flatMap(({ fields = [] }) => fields.map(parsePointer)).reduce(removeAt<Manifest>, manifest);
+  const paths = [...new Set(matching.flatMap(({ fields = [] }) => fields))].map(parsePointer);
+  // The deepest and the last first, so that no removal shifts the list item that another names.
+  const index = (path: readonly string[]): number => Number(path.at(-1)) || 0;
+  return paths.sort((a, b) => b.length - a.length || index(b) - index(a)).reduce(removeAt<Manifest>, manifest);
 }
 
 function withSecretHandled(

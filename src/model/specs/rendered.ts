@@ -5,12 +5,17 @@ import { clusterSelection } from './selection.js';
 const secretHandling = z.enum(['allow', 'drop', 'reference']);
 export type SecretHandling = z.infer<typeof secretHandling>;
 
+const omittedField = jsonPointer.refine(
+  (pointer) => !['/apiVersion', '/kind', '/metadata', '/metadata/name'].includes(pointer),
+  'an object needs this field; remove "fields" to leave out the whole object',
+);
+
 const omission = z.strictObject({
   kind: text,
   /** Default: every object of the kind. */
   name: text.optional(),
   /** Leaves out only these fields. */
-  fields: z.array(jsonPointer).min(1, 'name a field, or remove "fields" to leave out the whole object').optional(),
+  fields: z.array(omittedField).min(1, 'name a field, or remove "fields" to leave out the whole object').optional(),
 });
 export type Omission = z.infer<typeof omission>;
 
