@@ -22,6 +22,15 @@ export function displayPath(path: string): string {
   return relative(process.cwd(), path) || '.';
 }
 
+export function isYamlName(path: string): boolean {
+  return /\.(ya?ml|json)$/i.test(path);
+}
+
+/** By the exact name, so that a file called chart.yaml means the same on a disk that ignores case. */
+export function isToolFolder(path: string): boolean {
+  return RENDERED_BY_A_TOOL.some((name) => existsSync(join(path, name)) && readdirSync(path).includes(name));
+}
+
 /** The YAML and JSON files at or below `path`. What cannot be read is an error at `at`, never less input. */
 export function listInput(path: string, at: Location, report: Report): Listing {
   const listing: Listing = { files: [], toolFolders: [] };
@@ -29,11 +38,12 @@ export function listInput(path: string, at: Location, report: Report): Listing {
   const visit = (entry: string): void => {
     try {
       const real = realpathSync.native(entry);
-      if (seen.has(real)) return;
+      const isFolder = statSync(entry).isDirectory();
+      if (seen.has(real) || !(isFolder || entry === path || isYamlName(entry))) return;
       seen.add(real);
-      if (!statSync(entry).isDirectory()) {
-        if (entry === path || /\.(ya?ml|json)$/i.test(entry)) listing.files.push(entry);
-      } else if (entry !== path && RENDERED_BY_A_TOOL.some((name) => existsSync(join(entry, name)))) {
+      if (!isFolder) {
+        listing.files.push(entry);
+      } else if (entry !== path && isToolFolder(entry)) {
         listing.toolFolders.push(entry);
       } else {
         for (const name of readdirSync(entry).sort()) if (!NOT_INPUT.test(name)) visit(join(entry, name));

@@ -7,7 +7,16 @@ import { text } from '../model/specs/common.js';
 import { validate } from '../model/validate.js';
 import { listItems } from './list-items.js';
 
-const SERVER_OWNED = ['uid', 'resourceVersion', 'generation', 'managedFields', 'selfLink', 'creationTimestamp'];
+const SERVER_OWNED = [
+  'uid',
+  'resourceVersion',
+  'generation',
+  'managedFields',
+  'selfLink',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+];
 /** It holds a copy of the whole object, a Secret's values included. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -35,7 +44,7 @@ export function readObjects(value: Json, origin: Origin, report: Report): Resour
   const items = listItems(value);
   if (items) return items.flatMap((item, i) => readObjects(item, within(origin, 'items', i), report));
   const what = typeof kind === 'string' ? `this ${kind}` : 'this object';
-  if (!validate(envelope, value, { what, origin }, report)) return [];
+  if (!validate(envelope, value, { what, origin, hideValues: kind === 'Secret' }, report)) return [];
   return [resourceOf(share(withoutBlanks(value as Manifest)), origin)];
 }
 
@@ -56,7 +65,9 @@ export function readWorkload(value: Json, origin: Origin, report: Report): Resou
 }
 
 export function asWorkload({ manifest, origin }: Resource): Resource {
-  const paths = [['status'], ...SERVER_OWNED.map((field) => ['metadata', field])];
+  // An export names its owners by their UIDs. A cluster that has no such owner deletes the object at once.
+  const fields = manifest.metadata.uid === undefined ? SERVER_OWNED : [...SERVER_OWNED, 'ownerReferences'];
+  const paths = [['status'], ...fields.map((field) => ['metadata', field])];
   const bare = paths.reduce(removeAt<Manifest>, withoutAnnotations(manifest, [LAST_APPLIED]));
   return resourceOf(share(bare), origin);
 }

@@ -1,8 +1,9 @@
 import { basename, dirname, resolve } from 'node:path';
 import { Report, type Location } from '../model/diagnostic.js';
 import { noDeclarations, type Declarations, type FleetModel } from '../model/fleet.js';
-import { displayPath, listInput, readYamlFile } from './files.js';
+import { displayPath, isToolFolder, listInput, readYamlFile } from './files.js';
 import { asWorkload, readObjects } from './objects.js';
+import { reportStrayDeclarations } from './stray.js';
 import { declareResource } from './yaml-kinds.js';
 
 /**
@@ -17,6 +18,11 @@ export function loadYaml(
   claimed = new Set<string>(),
   atEnd = (task: () => void): unknown => task(),
 ): void {
+  if (isToolFolder(path)) {
+    const message = `${displayPath(path)} is a Helm chart or a Kustomize tree, so it cannot be read as a fleet's YAML`;
+    const fix = "move it to a folder inside the fleet's, and name that in a Unit, under helm or kustomize";
+    return report.error('input/tool-folder', at, message, fix);
+  }
   const { files, toolFolders } = listInput(path, at, report);
   // Whether a file holds workload is known only once every declaration has claimed its values files and CRDs.
   const read = files.map((file) => {
@@ -27,13 +33,14 @@ export function loadYaml(
     );
     return { file, problems, workload: objects.filter((resource) => !declareResource(resource, declaring)) };
   });
-  const isClaimed = (entry: string): boolean =>
-    claimed.has(entry) || (dirname(entry) !== entry && isClaimed(dirname(entry)));
+  // A claim on `path` itself, or above it, would hide all that was asked for, and its errors.
+  const isClaimed = (entry: string): boolean => entry !== path && (claimed.has(entry) || isClaimed(dirname(entry)));
   for (const { file, problems, workload } of read) {
     if (isClaimed(file)) continue;
     problems.diagnostics.forEach((diagnostic) => report.add(diagnostic));
     for (const resource of workload) into.objects.push(asWorkload(resource));
   }
+  for (const folder of toolFolders) reportStrayDeclarations(folder, report);
   atEnd(() => {
     for (const folder of toolFolders.filter((each) => !isClaimed(each))) {
       const message = 'this folder is a Helm chart or a Kustomize tree, and no unit renders it';

@@ -10,7 +10,7 @@ import { compileTemplates, templateData } from '../model/template/expand.js';
 import { factsOf } from './holds.js';
 import type { ScheduledUnit } from './schedule.js';
 
-const KUBESTELLAR_MARK = 'control.kubestellar.io/expand-templates';
+export const KUBESTELLAR_MARK = 'control.kubestellar.io/expand-templates';
 const GO_IDENTIFIER = /^[\p{L}_][\p{L}\p{Nd}_]*$/u;
 const GO_KEYWORDS = new Set(
   `break case chan const continue default defer else fallthrough for func go goto if import interface map package range

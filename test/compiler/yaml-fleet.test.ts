@@ -1,5 +1,8 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { loadYamlFleet } from '../../src/load/yaml-fleet.js';
 import { compiled, kind, tryCompile, yaml, yamlFleet } from '../support/fleet.js';
 import { bindAll, cluster, configMap, crd, deployment, namespace } from '../support/objects.js';
 
@@ -221,6 +224,12 @@ test.each([
     'status',
   ],
   ['a plural that would be a guess', [CACHE, policy('p', { resources: ['caches'] })], 'kind/unknown', 'add its CRD'],
+  [
+    'a Secret whose values slipped into its labels',
+    [secret({}, { labels: { stringData: { password: 'hunter2' } } })],
+    'input/invalid-value',
+    'metadata.labels.stringData',
+  ],
   ['a literal Secret', [secret({ stringData: { password: 'hunter2' } })], 'secret/literal', 'SecretReference'],
   [
     'a Secret that only looks encrypted',
@@ -268,4 +277,66 @@ test('the copy of a Secret in its last-applied annotation is dropped', () => {
     { annotations: { 'kubectl.kubernetes.io/last-applied-configuration': '{"data":{"a":"hunter2"}}' } },
   );
   expect(JSON.stringify(compiled(fleetOf(...BASE, exported)).tree())).not.toContain('hunter2');
+});
+
+test('an export loses its owners, whose UIDs no other cluster has, and a written object keeps them', () => {
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name: 'p', uid: '1' }];
+  const exported = configMap('b', {}, { ownerReferences, uid: '2', deletionTimestamp: '2020-01-01T00:00:00Z' });
+  const written = configMap('c', {}, { ownerReferences });
+  expect(compiled(fleetOf(...BASE, exported, written)).objects('paris')).toEqual([
+    configMap('a'),
+    configMap('b'),
+    written,
+  ]);
+});
+
+test('a link is read though the file it leads to is passed over', () => {
+  const { directory } = yamlFleet({ 'f.yaml': yaml(...BASE), 'b.txt': yaml(configMap('b')) });
+  symlinkSync('b.txt', join(directory, 'b.yaml'));
+  expect(compiled(loadYamlFleet(directory)).objects('paris')).toEqual([configMap('a'), configMap('b')]);
+});
+
+test("naming the fleet's own folder as an input hides neither its objects nor its errors", () => {
+  const files = { 'f.yaml': yaml(...BASE, kind('Fleet', 'demo', { crds: ['.'] }), crd('Cache', 'caches')) };
+  expect(compiled(yamlFleet(files)).objects('paris')).toEqual([configMap('a')]);
+  const { errors } = tryCompile(yamlFleet({ ...files, 'g.yaml': 'a: [' }));
+  expect(errors).toMatchObject([{ code: 'yaml/syntax' }]);
+});
+
+test.each([
+  ["the fleet's folder is one", { 'kustomization.yaml': 'resources: []' }, /demo$/],
+  [
+    'a declaration is in one',
+    { 'web/Chart.yaml': 'name: web', 'web/prod.yaml': yaml(kind('Override', 'o', {})) },
+    /prod.yaml$/,
+  ],
+])('it is an error about tool folders if %s', (_name, files, file) => {
+  expect(tryCompile(yamlFleet({ 'f.yaml': yaml(...BASE), ...files })).errors).toMatchObject([
+    { code: 'input/tool-folder', at: { file: expect.stringMatching(file) } },
+  ]);
+});
+
+test.each([
+  ['$.metadata.annotations', { 'fleetc.dev/prune': 'never' }],
+  ['$.metadata.annotations["fleetc.dev/prune"]', { a: 'b' }],
+])('a CustomTransform that removes %s takes a mark only by its name', (path, left) => {
+  const transform = {
+    ...{ apiVersion: 'control.kubestellar.io/v1alpha1', kind: 'CustomTransform', metadata: { name: 't' } },
+    spec: { apiGroup: '', resource: 'configmaps', remove: [path] },
+  };
+  const marked = configMap('c', {}, { annotations: { a: 'b', 'fleetc.dev/prune': 'never' } });
+  const result = compiled(fleetOf(cluster('a'), marked, transform, policy('p', { resources: ['configmaps'] })));
+  expect(result.objects('a')[0].metadata.annotations).toEqual(left);
+});
+
+test("through a policy, a Secret's stringData is expanded under our annotation, and KubeStellar's warns", () => {
+  const run = (mark) => {
+    const annotations = { [mark]: 'true', 'fleetc.dev/allow-literal-secret': 'true' };
+    const templated = secret({ stringData: { at: '{{ .clusterName }}' } }, { annotations });
+    return compiled(fleetOf(cluster('a'), templated, policy('p', { resources: ['secrets'] })));
+  };
+  expect(run('fleetc.dev/expand-templates').objects('a')[0].stringData).toEqual({ at: 'a' });
+  const upstream = run('control.kubestellar.io/expand-templates');
+  expect(upstream.objects('a')[0].data).toEqual({ at: btoa('{{ .clusterName }}') });
+  expect(upstream.warnings).toMatchObject([{ code: 'policy/not-expanded' }]);
 });

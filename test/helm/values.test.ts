@@ -68,6 +68,12 @@ describeWith(['helm'], 'Helm values', () => {
     expect(result.object('a', 'ConfigMap shop/beside')).toBeDefined();
   });
 
+  test("an object with a misspelt field is not taken for values because a path's template matches its file", () => {
+    const layers = [{ clusters: 'all', optional: true, valuesFiles: ['{{ .env }}.yaml'] }];
+    const fleet = echoing({ layers }, { 'extra.yaml': object('v1 ConfigMap', 'c').replace('kind', 'knid') });
+    expect(tryCompile(fleet).errors).toMatchObject([{ message: expect.stringContaining('kind is missing') }]);
+  });
+
   test('TypeScript computes values from the cluster and facts, and a layer can change the chart', () => {
     const directory = tempFolder();
     writeFiles(directory, { ...chart(ECHO), ...chart({ ...ECHO, 'values.yaml': 'next: true' }, 'next') });

@@ -89,7 +89,9 @@ function readValuesFile(path: string, what: string, namedAt: Origin, report: Rep
 
 /** The files that a stratum can read. A template may also match a file of objects, which must stay workload. */
 export function valuesFilesOf({ valuesFiles = [] }: Stratum, base: string): string[] {
-  const isKubernetes = (value: Json): boolean => isObject(value) && 'apiVersion' in value && 'kind' in value;
+  // Two of the three, so that an object with a misspelt field gets its error. Values often have a `kind` of their own.
+  const isKubernetes = (value: Json): boolean =>
+    isObject(value) && ['apiVersion', 'kind', 'metadata'].filter((field) => field in value).length >= 2;
   const holdsValues = (path: string): boolean => {
     const problems = new Report();
     return !readYamlFile(path, problems).some(({ value }) => isKubernetes(value)) && !problems.failed;

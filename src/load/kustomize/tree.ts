@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Report, type Diagnostic, type Location } from '../../model/diagnostic.js';
 import { getAt, isList, isObject, type Json, type Path } from '../../model/json.js';
 import { sha256, show } from '../../model/text.js';
 import { readYaml, type YamlDocument } from '../../model/yaml/read.js';
-import { displayPath } from '../files.js';
+import { displayPath, readYamlFile } from '../files.js';
 import { digestOf, readFolder } from '../tools/folder.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -43,7 +43,7 @@ export function treeReader(): (folder: string) => KustomizeTree {
     if (known) return known;
     const file = kustomizationIn(folder) as string;
     const report = new Report();
-    const documents = documentsIn(file, report);
+    const documents = readYamlFile(file, report);
     const [kustomization] = documents;
     const roots = documents.flatMap((document) => foldersNamed(document, folder, report));
     // Kustomize reports a cycle itself.
@@ -75,10 +75,6 @@ function keysFor(value: Json | undefined, fields: readonly string[]): string[] {
   return keys.filter((key) => fields.some((field) => field.toLowerCase() === key.toLowerCase()));
 }
 
-function documentsIn(file: string, report: Report): YamlDocument[] {
-  return readYaml(readFileSync(file, 'utf8'), displayPath(file), report);
-}
-
 /** The other kustomizations that one builds on. Whatever would be fetched is reported. */
 function foldersNamed(document: YamlDocument, folder: string, report: Report): string[] {
   const { value, origin } = document;
@@ -108,7 +104,7 @@ function foldersNamed(document: YamlDocument, folder: string, report: Report): s
         return [];
       }
       const plugins = stats && PLUGIN_LISTS.includes(field.toLowerCase()) ? pluginFiles(path, stats.isDirectory()) : [];
-      for (const plugin of plugins.flatMap((each) => documentsIn(each, new Report()))) refuseUrls(plugin, report);
+      for (const plugin of plugins.flatMap((each) => readYamlFile(each, new Report()))) refuseUrls(plugin, report);
       return stats?.isDirectory() && kustomizationIn(path) ? [path] : [];
     });
   });

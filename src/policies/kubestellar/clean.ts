@@ -1,8 +1,11 @@
 import type { Report } from '../../model/diagnostic.js';
 import { formatPath, getAt, isList, isObject, removeAt, setAt, type Json, type Path } from '../../model/json.js';
 import { describeObject, type Manifest } from '../../model/manifest.js';
+import { MARK } from '../../model/marks.js';
 import type { Resource } from '../../model/resource.js';
 import { isSopsEncrypted } from '../../model/secrets.js';
+import { findStrings } from '../../model/strings.js';
+import { KUBESTELLAR_MARK } from '../templates.js';
 
 const spec = (...fields: string[]): Path[] => fields.map((field) => ['spec', field]);
 
@@ -40,7 +43,15 @@ export function cleanAsUpstream({ manifest, origin }: Resource, report: Report):
   }
   const cleaned = paths.reduce(removeAt<Manifest>, manifest);
   if (type === 'v1 Service') return withoutNodePorts(withoutClusterIps(cleaned));
-  return type === 'v1 Secret' && !isSopsEncrypted(cleaned) ? withEncodedData(cleaned) : cleaned;
+  const { annotations } = cleaned.metadata;
+  if (type !== 'v1 Secret' || isSopsEncrypted(cleaned) || annotations?.[MARK.expandTemplates] === 'true')
+    return cleaned;
+  if (annotations?.[KUBESTELLAR_MARK] === 'true' && findStrings(cleaned.stringData, '{{').length > 0) {
+    const message = `the templates in the stringData of ${describeObject(manifest)} are not expanded, as in KubeStellar`;
+    const fix = `to expand them, annotate it with ${MARK.expandTemplates} instead`;
+    report.warning('policy/not-expanded', origin(['stringData']), message, fix);
+  }
+  return withEncodedData(cleaned);
 }
 
 function withoutClusterIps(service: Manifest): Manifest {

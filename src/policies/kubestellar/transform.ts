@@ -2,7 +2,8 @@ import { groupBy } from '../../model/collections.js';
 import type { Report } from '../../model/diagnostic.js';
 import type { Declared } from '../../model/fleet.js';
 import { getAt, isObject, removeAt, share } from '../../model/json.js';
-import type { Manifest } from '../../model/manifest.js';
+import { withAnnotations, type Manifest } from '../../model/manifest.js';
+import { MARK } from '../../model/marks.js';
 import { revise, type Resource } from '../../model/resource.js';
 import type { CustomTransformSpec } from '../../model/specs/kubestellar.js';
 import { show } from '../../model/text.js';
@@ -10,6 +11,7 @@ import { show } from '../../model/text.js';
 const STEP = /\.([A-Za-z_\P{ASCII}][\w\P{ASCII}]*)|\["((?:[^"\\]|\\.)*)"\]/uy;
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|(.))/gs;
 const ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', 0: '\0' };
+const MARKS: readonly string[] = Object.values(MARK);
 const IDENTITY = /^(apiVersion|kind|metadata(\0name(space)?)?)$/;
 
 /** The keys of `$.a["b"]`, the only JSONPath that KubeStellar reads. */
@@ -71,5 +73,10 @@ function pathsOf({ what, origin, spec }: Declared<CustomTransformSpec>, report: 
 
 /** A path that meets a list or a scalar does nothing. */
 function removeKey(manifest: Manifest, path: readonly string[]): Manifest {
-  return path.every((_, i) => isObject(getAt(manifest, path.slice(0, i)))) ? removeAt(manifest, path) : manifest;
+  if (!path.every((_, i) => isObject(getAt(manifest, path.slice(0, i))))) return manifest;
+  const rest = removeAt(manifest, path);
+  if (path.join('\0') !== 'metadata\0annotations') return rest;
+  // Marks such as "never prune" are for fleetc, and go only by their own name.
+  const marks = Object.entries(manifest.metadata.annotations ?? {}).filter(([key]) => MARKS.includes(key));
+  return marks.length > 0 ? withAnnotations(rest, Object.fromEntries(marks)) : rest;
 }
