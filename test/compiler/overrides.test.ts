@@ -40,6 +40,7 @@ describeWith(['kubectl'], 'a strategic merge gives what kubectl gives', () => {
       'merges ports by number': inMain({ ports: [{ containerPort: 80, name: 'http' }] }),
       'removes a field with null': inMain({ args: null }),
       'replaces a map': { metadata: { labels: { $patch: 'replace', only: 'this' } } },
+      'retains listed keys': { metadata: { labels: { $retainKeys: ['only'], only: 'this' } } },
       'unites a set': { metadata: { finalizers: ['example.com/b', 'example.com/a'] } },
       'takes from a set': { metadata: { '$deleteFromPrimitiveList/finalizers': ['example.com/a'] } },
     }),
@@ -131,6 +132,7 @@ test.each([
   [{ merge: { metadata: { name: 'renamed' } } }, 'namespace or name'],
   [{ merge: inPod({ containers: [{ image: 'x' }] }) }, 'lacks its merge key'],
   [{ merge: inPod({ tolerations: [{ key: { $patch: 'delete' } }] }) }, 'replaced whole'],
+  [{ merge: { spec: { strategy: { $retainKeys: ['tpye'], type: 'Recreate' } } } }, '$retainKeys lacks'],
 ])('%j fails with the reason', (spec, words) => {
   expect(tryCompile(fleetWith(override('o', spec))).errors).toMatchObject([
     { code: 'override/failed', message: expect.stringContaining(words) },

@@ -11,6 +11,7 @@ import {
   type Path,
 } from '../../model/json.js';
 import { fieldShape, type Shape } from '../../model/kinds.js';
+import { show } from '../../model/text.js';
 
 /** A patch that does not fit the object. `path` leads to the fault inside the override. */
 export class PatchError extends Error {
@@ -58,6 +59,7 @@ export function mergeMaps(
       'use merge or replace, or delete inside a field',
     );
   }
+  if ($retainKeys !== undefined) checkRetained(fields, $retainKeys, [...path, '$retainKeys']);
   const merged: Record<string, Json | undefined> = $patch === 'replace' ? {} : { ...base };
   for (const [key, value] of Object.entries(fields)) {
     if (key.startsWith('$setElementOrder/')) {
@@ -79,6 +81,15 @@ export function mergeMaps(
   return isList($retainKeys)
     ? Object.fromEntries(Object.entries(merged).filter(([key]) => $retainKeys.includes(key)))
     : merged;
+}
+
+/** A misspelt key in the list would drop the very field that the patch sets. */
+function checkRetained(fields: JsonObject, retained: Json, path: Path): void {
+  if (!isList(retained)) throw new PatchError('$retainKeys is no list', path, 'list the fields that stay');
+  const lost = Object.keys(fields).find(
+    (key) => fields[key] !== null && !key.startsWith('$') && !retained.includes(key),
+  );
+  if (lost !== undefined) throw new PatchError(`it sets ${show(lost)}, which $retainKeys lacks`, path, 'list it there');
 }
 
 function mergeValues(
