@@ -218,6 +218,12 @@ test.each([
     '"fleetc.dev/prune"',
   ],
   [
+    'a mark as a label',
+    [configMap('b', {}, { labels: { 'fleetc.dev/prune': 'never' } })],
+    'object/invalid-mark',
+    'annotation',
+  ],
+  [
     'invalid CEL',
     [kind('Unit', 'default', { readyWhen: [{ apiVersion: 'v1', kind: 'Pod', name: 'p', expression: 'status.x' }] })],
     'cel/invalid',

@@ -25,6 +25,11 @@ const VALUES: Readonly<Record<string, { readonly pattern: RegExp; readonly fix: 
 
 /** A misspelt "never prune" must not pass in silence. */
 export function checkMarks({ manifest, origin }: Resource, report: Report): void {
+  // Flux takes its own mark as a label too.
+  if (manifest.metadata.labels?.[MARK.prune] !== undefined) {
+    const message = `${describeObject(manifest)}: ${MARK.prune} has no effect as a label`;
+    report.error('object/invalid-mark', origin(['metadata', 'labels', MARK.prune]), message, 'make it an annotation');
+  }
   for (const key in manifest.metadata.annotations) {
     if (!key.startsWith(`${API_GROUP}/`)) continue;
     const [rule, value] = [VALUES[key], manifest.metadata.annotations[key]];
