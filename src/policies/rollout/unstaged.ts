@@ -56,10 +56,10 @@ export function checkUnstaged(
       : standing.dropped.length > 0
         ? ['selects fewer clusters', 'select them again, or give them the change in an Override']
         : ['has lost its records in the lock', 'restore fleet.lock/ from Git'];
-    const units = listSome([...new Set(hit.map(({ unit }) => show(unit)))]);
+    const units = listSome([...new Set(hit.map(({ unit }) => unit))]);
     report.add({
       ...{ severity: 'error', code: 'rollout/unstaged', at, clusters: hit.map(({ cluster }) => cluster) },
-      message: `the rollout ${show(name)} ${cause}, and ${units} would change beyond the first wave, all at once`,
+      message: `the rollout ${show(name)} ${cause}, and its units (${units}) would change beyond the first wave, all at once`,
       fix: `${remedy}; if this is meant, run \`fleetc synth --skip-waves ${name}\` once`,
     });
   }
