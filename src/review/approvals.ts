@@ -46,6 +46,7 @@ export function newApprovals({ base, head }: Pair<Side>, folder: string, cwd: st
 function readApproval(files: Files, name: string, report: Report): z.infer<typeof approval> | undefined {
   const file = files.describe(name);
   const [{ value = null, origin = () => ({ file, line: 1 }) } = {}] = readYaml(files.read(name) ?? '', file, report);
+  report.throwIfFailed();
   refuseNewer(file, getAt(value, ['version']), APPROVAL_VERSION);
   return validate(approval, value, { what: 'the approval', origin }, report);
 }

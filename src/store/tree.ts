@@ -26,7 +26,7 @@ export class Tree {
   /** @param repairing Accept a tree that a killed synth left. Only synth may. */
   constructor(
     readonly files: Files,
-    repairing = false,
+    private readonly repairing = false,
   ) {
     if (!repairing && files.read(treePath.incomplete) !== undefined) {
       throw new FleetError(`${files.describe('')} is incomplete: a synth is running or was killed; ${RESYNTH}`);
@@ -87,10 +87,11 @@ export class Tree {
     const text = this.files.read(path);
     if (text === undefined) return undefined;
     try {
-      const { renderedBy, ...entry } = JSON.parse(text) as Record<string, Json>;
+      const { renderedBy, ...entry } = JSON.parse(text.replace(/^\ufeff/, '')) as Record<string, Json>;
       return entry;
     } catch (error) {
-      throw new FleetError(`${this.files.describe(path)}:1: ${messageOf(error)}; ${RESYNTH}`);
+      const fix = this.repairing ? 'restore it from Git' : RESYNTH;
+      throw new FleetError(`${this.files.describe(path)}:1: ${messageOf(error)}; ${fix}`);
     }
   }
 

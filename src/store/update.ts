@@ -48,7 +48,8 @@ export class TreeUpdate {
       if (type && (old === undefined || !(wasTree || hasOurHeader(old)))) throw this.inTheWay(path);
       existing.delete(path);
       const content = text();
-      if (content === old) {
+      // Git may have checked the file out with CRLF.
+      if (content === old || content === old?.replaceAll('\r\n', '\n')) {
         changes.unchanged++;
       } else {
         (type ? changes.changed : changes.added).push(path);

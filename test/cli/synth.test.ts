@@ -39,6 +39,8 @@ test('a second run rewrites nothing, and --check tells current from stale', asyn
   const { ino, mtimeMs } = statSync(join(root, MANIFESTS));
   expect((await fleetc(root, ['synth'])).stdout).toBe('dist/demo: 2 clusters, 2 objects; nothing changed\n');
   expect(statSync(join(root, MANIFESTS))).toMatchObject({ ino, mtimeMs });
+  const asOnWindows = Object.entries(dist(root)).map(([path, text]) => [path, text.replaceAll('\n', '\r\n')]);
+  writeFiles(join(root, 'dist'), Object.fromEntries(asOnWindows));
   expect((await fleetc(root, ['synth', '--check'])).status).toBe(0);
   const before = dist(root);
   writeFiles(root, { [SOURCE]: source('two') });
