@@ -152,6 +152,16 @@ describeWith(['kustomize', 'kubectl'], 'a Kustomize unit', () => {
     expect(codes(omitting('/metadata').errors)).toEqual(['input/invalid-value']);
   });
 
+  test.each([
+    ['literals: [a=hunter2, b]', 'is not KEY=VALUE'],
+    ['envs: [latin1.env]', '[latin1.env]: the file is not valid UTF-8'],
+  ])("a generator's faulty %s is not quoted", (source, words) => {
+    const files = { 'k/latin1.env': Buffer.from('A=hunter2é', 'latin1') };
+    const [{ message }] = building(`secretGenerator: [{ name: db, ${source} }]`, files).errors;
+    expect(message).toContain(words);
+    expect(message).not.toMatch(/hunter2|104 117/);
+  });
+
   test('a generated Secret is an error, or a reference', () => {
     const generator =
       'secretGenerator: [{ name: db, literals: [password=hunter2], options: { disableNameSuffixHash: true } }]';

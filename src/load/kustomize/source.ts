@@ -102,6 +102,13 @@ function commandOf(runner: Runner): { program: string; verb: string } | undefine
   return kubectl ? { program: kubectl, verb: 'kustomize' } : undefined;
 }
 
+/** Where a generator's input is faulty, Kustomize quotes it, and it may be a Secret's. */
+function withoutValues(message: string): string {
+  return message
+    .replace(/literal sources \[.*/s, 'an entry of "literals" is not KEY=VALUE')
+    .replace(/line \[[\d ]*\] has invalid utf8 bytes.*/s, 'the file is not valid UTF-8');
+}
+
 function readBuild(
   outcome: Outcome,
   tree: KustomizeTree,
@@ -114,7 +121,7 @@ function readBuild(
     report.error(
       'kustomize/failed',
       tree.at,
-      `${use.what}: kustomize build fails:\n${quoted(outcome.failure)}`,
+      `${use.what}: kustomize build fails:\n${quoted(withoutValues(outcome.failure))}`,
       'correct the kustomization, or a file that it names',
     );
     return { resources: [], diagnostics: report.diagnostics };
