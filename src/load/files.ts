@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Location, Report } from '../model/diagnostic.js';
+import { Report, type Location } from '../model/diagnostic.js';
 import { hasOurHeader } from '../model/header.js';
 import { messageOf } from '../model/text.js';
 import { TREE_FOLDERS, treePath } from '../model/tree-format.js';
@@ -82,6 +82,11 @@ export function readYamlFile(path: string, report: Report, skipOutput = false): 
   }
   const text = decodeText(bytes, file, report) ?? '';
   return skipOutput && isOutput(path, text) ? [] : readYaml(text, file, report);
+}
+
+/** Whether a file has not even a comment, as after an export that failed. */
+export function isBlank(path: string): boolean {
+  return decodeText(readFileSync(path), path, new Report())?.trim() === '';
 }
 
 /** A rendered file that was copied out of its tree is input like any other, whatever its new folder is called. */

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { Report, type Location } from '../model/diagnostic.js';
 import { noDeclarations, type Declarations, type FleetModel } from '../model/fleet.js';
-import { displayPath, isToolFolder, listInput, readYamlFile } from './files.js';
+import { displayPath, isBlank, isToolFolder, listInput, readYamlFile } from './files.js';
 import { asWorkload, readObjects } from './objects.js';
 import { reportStrayDeclarations } from './stray.js';
 import { declareResource } from './yaml-kinds.js';
@@ -28,9 +28,13 @@ export function loadYaml(
   const read = files.map((file) => {
     const problems = new Report();
     const declaring = { into, report, base: dirname(file), claim: (input: string) => void claimed.add(input) };
-    const objects = readYamlFile(file, problems, true).flatMap(({ value, origin }) =>
-      readObjects(value, origin, problems),
-    );
+    const documents = readYamlFile(file, problems, true);
+    if (documents.length === 0 && !problems.failed && isBlank(file)) {
+      const fix = 'restore what it had; if it is meant to hold nothing, delete it or put a comment in it';
+      const message = 'this file is empty, so any objects that it had are deleted';
+      problems.warning('input/empty-file', { file: displayPath(file), line: 1 }, message, fix);
+    }
+    const objects = documents.flatMap(({ value, origin }) => readObjects(value, origin, problems));
     return { file, problems, workload: objects.filter((resource) => !declareResource(resource, declaring)) };
   });
   // A claim on `path` itself, or above it, would hide all that was asked for, and its errors.

@@ -55,6 +55,7 @@ function fixFor(issue: Issue, found: unknown): string {
   if (issue.code === 'invalid_key') return issue.issues[0]?.message ?? issue.message;
   if (issue.code === 'invalid_value') {
     const values = issue.values.map(String);
+    if (typeof found === 'string' && values.includes(found)) return 'write it without quotes';
     return typeof found === 'string' ? suggest(found, values) : `use one of: ${values.join(', ')}`;
   }
   if (issue.code !== 'invalid_type' || !issue.message.startsWith('Invalid input')) return issue.message;

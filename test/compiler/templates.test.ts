@@ -74,6 +74,7 @@ test.each([
   ['{{ printf "%d" .n }}', 'needs a number'],
   ['{{ if .env }}', 'no {{end}}'],
   ['{{ .env', 'not closed'],
+  ['{{ .env\u00a0}}', 'U+00A0'],
   [`${'{{ range $ }}'.repeat(30)}${'{{ end }}'.repeat(30)}`, 'steps'],
   [`{{ $x := "x" }}${'{{ $x = print $x $x }}'.repeat(40)}`, 'longer than'],
   [`{{ ${'('.repeat(50_000)} }}`, 'nests deeper'],

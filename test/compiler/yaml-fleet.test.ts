@@ -346,3 +346,12 @@ test("through a policy, a Secret's stringData is expanded under our annotation, 
   expect(upstream.objects('a')[0].data).toEqual({ at: btoa('{{ .clusterName }}') });
   expect(upstream.warnings).toMatchObject([{ code: 'policy/not-expanded' }]);
 });
+
+test.each([
+  ['', ['input/empty-file']],
+  ['\ufeff\r\n', ['input/empty-file']],
+  ['# Nothing yet.\n', []],
+])('a file with only %j gets a warning unless it is a comment', (text, codes) => {
+  const { warnings } = compiled(yamlFleet({ 'f.yaml': yaml(...BASE), 'export.yaml': text }));
+  expect(warnings.map(({ code }) => code)).toEqual(codes);
+});

@@ -54,7 +54,7 @@ export class OutputReader {
   private readOne(text: string, namespace: string, at: () => Location): Rendered {
     const { what, spec } = this.use;
     const problems = new Report();
-    const document = readDocument({ text, linesBefore: 0, lastKeyWins: true }, '', problems);
+    const document = readDocument({ text, linesBefore: 0, lenient: true }, '', problems);
     const resources = (document ? readWorkload(document.value, () => at(), problems) : []).flatMap((resource) => {
       const kept = withoutOmitted(resource.manifest, spec.omit ?? []);
       const manifest = kept && withSecretHandled(kept, spec.secrets, namespace);

@@ -78,6 +78,7 @@ function lexAction(source: string, start: number): Token[] {
 
 function unreadable(rest: string): TemplateError {
   if (!rest.includes('}}')) return new TemplateError('a "{{" is not closed');
+  if (/^[^\s}]*\u00a0/.test(rest)) return new TemplateError('it has a no-break space (U+00A0) where a space belongs');
   return new TemplateError(`cannot read ${JSON.stringify(/^[^\s}]{0,40}/.exec(rest)?.[0] || rest[0])}`);
 }
 

@@ -7,10 +7,10 @@ import { parseSyntax, type YamlProblem } from './syntax.js';
 const TAG_PREFIX = 'tag:yaml.org,2002:';
 
 /** The value of one document as kubectl reads it, which counts only if there are no problems. */
-export function readFull(text: string, lastKeyWins = false): { value: Json; problems: readonly YamlProblem[] } {
+export function readFull(text: string, lenient = false): { value: Json; problems: readonly YamlProblem[] } {
   const { root, lineAt, problems } = parseSyntax(text);
   if (problems.length > 0) return { value: null, problems };
-  const converter = new Converter(lineAt, lastKeyWins);
+  const converter = new Converter(lineAt, lenient);
   return { value: converter.convert(root, 0), problems: converter.problems };
 }
 
@@ -30,7 +30,7 @@ class Converter {
 
   constructor(
     private readonly lineAt: (offset: number) => number,
-    private readonly lastKeyWins: boolean,
+    private readonly lenient: boolean,
   ) {}
 
   convert(node: Node | null, depth: number): Json {
@@ -80,11 +80,14 @@ class Converter {
       const key = this.convert(pair.key, depth);
       const value = this.convert(pair.value, depth);
       if (this.overLimit) break;
-      if (key === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') {
+      const plain = isScalar(pair.key) && pair.key.type === 'PLAIN' ? String(key) : '';
+      if (plain === '<<') {
         this.merge(map, value, pair.key);
       } else if (typeof key === 'object') {
         this.fail(pair.key, 'a key must be text', 'put it in quotes; a value that starts with "{{" needs them too');
-      } else if (written.has(String(key)) && !this.lastKeyWins) {
+      } else if (plain.startsWith('\u00a0') && !this.lenient) {
+        this.fail(pair.key, 'this key is indented with a no-break space (U+00A0)', 'replace it with an ordinary space');
+      } else if (written.has(String(key)) && !this.lenient) {
         this.fail(pair.key, `the key ${JSON.stringify(String(key))} appears twice`, 'keep one, or add a missing "---"');
       } else {
         written.add(String(key));

@@ -14,8 +14,8 @@ export interface YamlDocument {
 export interface DocumentText {
   readonly text: string;
   readonly linesBefore: number;
-  /** A repeated key is no error, as for Helm: published charts repeat labels, and their users cannot mend that. */
-  readonly lastKeyWins?: boolean;
+  /** Lets pass what only we refuse, such as a repeated key: published charts have those, and their users cannot mend them. */
+  readonly lenient?: boolean;
 }
 
 /** Go's tools take U+2028 and U+2029 for line ends, so the spaces after one may be text or indentation. */
@@ -40,7 +40,7 @@ export function splitDocuments(fileText: string): DocumentText[] {
 }
 
 export function readDocument(
-  { text, linesBefore, lastKeyWins }: DocumentText,
+  { text, linesBefore, lenient }: DocumentText,
   file: string,
   report: Report,
 ): YamlDocument | undefined {
@@ -49,13 +49,14 @@ export function readDocument(
     const line = linesBefore + text.slice(0, control.index).split('\n').length;
     const code = control[0].charCodeAt(0).toString(16).padStart(4, '0');
     const message = `the control character U+${code.toUpperCase()} is not allowed in YAML`;
-    report.error('yaml/syntax', { file, line }, message, `remove it, or write \\u${code} inside double quotes`);
+    const fix = code === '0000' ? 'save the file as UTF-8' : `remove it, or write \\u${code} inside double quotes`;
+    report.error('yaml/syntax', { file, line }, message, fix);
     return undefined;
   }
   let value = readSimple(text);
   if (value === undefined) {
     if (ONLY_DIRECTIVES.test(text)) return undefined;
-    const full = readFull(text, lastKeyWins);
+    const full = readFull(text, lenient);
     for (const { line, message, fix } of full.problems) {
       report.error('yaml/syntax', { file, line: linesBefore + line }, message, fix);
     }

@@ -19,6 +19,14 @@ const MOST_REPAIRS = 100;
 const AS_TEXT = { schema: 'failsafe', resolveKnownTags: false, strict: false, uniqueKeys: false } as const;
 const OPENERS_PAST_LIMIT = new RegExp(`^[^"'#\\n]{0,200}?(?:[[{]|- ){${LIMITS.nesting * 5}}`, 'm');
 
+/** What pasting leaves behind, and the parser's own words do not name. */
+const SLIPS: readonly (readonly [line: RegExp, cause: string, fix: string])[] = [
+  [/(?:^ *|:|^ *-)\u00a0/, 'a no-break space (U+00A0)', 'replace it with an ordinary space'],
+  [/^\s*\/[/*]/, 'a comment that is not YAML', 'begin it with "#", or remove it'],
+  [/^```/, 'a Markdown fence', 'remove the line'],
+  [/^(<{7}|={7}|>{7})/, "a merge conflict's marker", 'resolve the conflict'],
+];
+
 /** Parses one document and leaves every scalar as text. */
 export function parseSyntax(text: string, repairs = 0): Syntax {
   const runaway = OPENERS_PAST_LIMIT.exec(text);
@@ -43,6 +51,9 @@ export function parseSyntax(text: string, repairs = 0): Syntax {
 function explained({ code, message, pos: [at] }: YAMLError, text: string): Omit<YamlProblem, 'line'> {
   if (code === 'MULTIPLE_DOCS' || (text[at] === '{' && text.slice(0, at).trimEnd().endsWith('}')))
     return { message: 'invalid YAML: a second value follows the first', fix: 'put a "---" line between documents' };
+  const line = text.slice(text.lastIndexOf('\n', at - 1) + 1).split('\n', 1)[0] ?? '';
+  const [, cause, remedy] = SLIPS.find(([pattern]) => pattern.test(line)) ?? [];
+  if (cause && remedy) return { message: `invalid YAML: this line has ${cause}`, fix: remedy };
   // The parser's quotes of the source are cut: they could be a secret.
   const cut = message.replace(/((?<! ): |sequence |characters?:? ).*$/s, '$1').replace(/:? $/, '');
   const fix = 'check the indentation (spaces, not tabs), and quote text that has ": " or starts with a symbol';
