@@ -11,7 +11,7 @@ export interface RunOptions extends ConnectionOptions, Selection {
   readonly dist?: string;
   /**
    * Finds the values of secret references.
-   * @default none: `apply` fails on a cluster that has references, and `drift` checks only that the Secrets exist
+   * @internal
    */
   readonly secrets?: SecretResolver;
   /**

@@ -5,11 +5,13 @@ import { clusterSpec, type ClusterSpec } from '../model/specs/cluster.js';
 import { labels, stringMap } from '../model/specs/common.js';
 import { Component } from './component.js';
 import { nameOf, type ClusterRef } from './fact.js';
+import type { PropsOf } from './props.js';
 import { registryOf } from './registry.js';
 
-export interface ClusterProps extends Readonly<Omit<ClusterSpec, 'delivery'>> {
+export interface ClusterProps extends PropsOf<Omit<ClusterSpec, 'delivery'>> {
   /** What bindings and overrides select by. */
   readonly labels?: StringMap;
+  /** Builders and templates see them among the properties. */
   readonly annotations?: StringMap;
   /** @default the fleet's delivery, else `direct` */
   readonly delivery?: 'direct' | 'argocd' | 'flux' | { readonly hub: ClusterRef };
@@ -17,6 +19,7 @@ export interface ClusterProps extends Readonly<Omit<ClusterSpec, 'delivery'>> {
 
 const clusterProps = clusterSpec.extend({ labels: labels.optional(), annotations: stringMap.optional() });
 
+/** One Kubernetes cluster of the fleet. */
 export class Cluster extends Component {
   constructor(
     scope: Construct,

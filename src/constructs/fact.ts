@@ -5,6 +5,7 @@ import * as needs from '../model/needs.js';
 import type { IngressHosts, Need, ServiceAddress } from '../model/needs.js';
 import type { AddressOptions } from '../model/specs/fact.js';
 import type { UnitRef } from '../model/tree-format.js';
+import type { PropsOf } from './props.js';
 
 /** A cluster, its view in a builder, or its name. */
 export type ClusterRef = string | { readonly name: string };
@@ -20,11 +21,14 @@ export interface FieldFactProps<T> extends ObjectRef {
   readonly labels?: StringMap;
   /** CEL over `object`. While a field that it reads is missing, the fact is unknown. */
   readonly expression: string;
-  /** What the value must be. `observe` checks what JSON Schema can say of it, and synthesis all of it. */
-  readonly type: z.ZodType<T>;
+  /**
+   * What the value must be, in zod 4. `observe` checks what JSON Schema can say of it, and synthesis all of it.
+   * @default any JSON value
+   */
+  readonly type?: z.ZodType<T>;
 }
 
-export interface ServiceAddressProps extends AddressOptions {
+export interface ServiceAddressFactProps extends PropsOf<AddressOptions> {
   readonly namespace: string;
   readonly name: string;
 }
@@ -61,21 +65,29 @@ function jsonSchemaOf(type: z.ZodType): JsonObject {
  */
 export class Fact<T> {
   /** Any field of a live object. */
-  static field<T>(cluster: ClusterRef, { expression, type, ...object }: FieldFactProps<T>): Fact<T> {
-    return new Fact(
-      needs.ask({ type: 'field', cluster: nameOf(cluster), object, expression, schema: jsonSchemaOf(type) }, type),
-    );
+  static field<T = unknown>(cluster: ClusterRef, { expression, type, ...object }: FieldFactProps<T>): Fact<T> {
+    const schema = type && jsonSchemaOf(type);
+    const query = { type: 'field', cluster: nameOf(cluster), object, expression, schema } as const;
+    return new Fact(needs.ask(query, type ?? (needs.anyValue as z.ZodType<T>)));
   }
 
   /** Where a Service can be reached. */
   static serviceAddress(
     cluster: ClusterRef,
-    { namespace, name, ...options }: ServiceAddressProps,
+    { namespace, name, ...options }: ServiceAddressFactProps,
   ): Fact<ServiceAddress> {
     const object = { apiVersion: 'v1', kind: 'Service', namespace, name };
-    return new Fact(needs.askAddress({ type: 'serviceAddress', cluster: nameOf(cluster), object, options }));
+    return new Fact(
+      needs.askAddress({
+        type: 'serviceAddress',
+        cluster: nameOf(cluster),
+        object,
+        options: options as AddressOptions,
+      }),
+    );
   }
 
+  /** The hosts and addresses of an Ingress. */
   static ingressHosts(
     cluster: ClusterRef,
     { namespace, name }: { readonly namespace: string; readonly name: string },
@@ -121,6 +133,7 @@ export class Fact<T> {
     return new Fact(needs.pinnedNeed(this.need));
   }
 
+  /** A fact made from this one's value. */
   map<U>(change: (value: T) => U): Fact<U> {
     return new Fact(needs.mapNeed(this.need, change));
   }

@@ -12,9 +12,10 @@ import { fleetSettings, resolveClusters } from '../policies/inventory.js';
 import { synthesize } from '../synth.js';
 import { callSite } from './call-site.js';
 import { currentHost } from './host.js';
+import type { PropsOf } from './props.js';
 import { originAbove, origins, registries, registryOf } from './registry.js';
 
-export interface FleetProps extends Readonly<FleetSpec> {
+export interface FleetProps extends PropsOf<FleetSpec> {
   /**
    * Names the folder in `dist/`, the field manager and the inventory. Changing it makes a different fleet.
    * @default the name of its directory

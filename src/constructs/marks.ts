@@ -3,11 +3,12 @@ import type { IConstruct } from 'constructs';
 import { z } from 'zod';
 import { Report } from '../model/diagnostic.js';
 import { MARK } from '../model/marks.js';
-import { jsonPointer, text } from '../model/specs/common.js';
+import { documented, jsonPointer, text } from '../model/specs/common.js';
 import { validate } from '../model/validate.js';
+import type { PropsOf } from './props.js';
 import { BuildError } from './user-code.js';
 
-const markProps = z.strictObject({
+const markProps = documented({
   /** `true`, or JSON pointers: written when the object is created, and never again. */
   createOnly: z.union([z.boolean(), z.array(jsonPointer)]).optional(),
   /** `never`: the object stays when it leaves the fleet. `allow`: it goes, even where its kind would stay. */
@@ -21,7 +22,7 @@ const markProps = z.strictObject({
   /** ConfigMaps in the workload's namespace. Their checksum goes on its pod template, so a change restarts it. */
   restartOn: z.array(text).optional(),
 });
-export type MarkProps = z.infer<typeof markProps>;
+export type MarkProps = PropsOf<z.infer<typeof markProps>>;
 
 /** The annotations that state these intents, for an object's `metadata.annotations`. */
 export function marks(props: MarkProps): Record<string, string> {

@@ -2,10 +2,11 @@ import type { Construct } from 'constructs';
 import { declare, draftOf } from '../load/declare.js';
 import { overrideSpec, type OverrideSpec } from '../model/specs/override.js';
 import { Component } from './component.js';
+import type { PropsOf } from './props.js';
 import { registryOf } from './registry.js';
 import { plainSelection, type Clusters } from './selection.js';
 
-export interface OverrideProps extends Readonly<Omit<OverrideSpec, 'clusters'>> {
+export interface OverrideProps extends PropsOf<Omit<OverrideSpec, 'clusters'>> {
   readonly clusters: Clusters;
 }
 

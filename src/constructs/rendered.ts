@@ -11,6 +11,7 @@ import { show } from '../model/text.js';
 import { contextOf, type BuildContext } from './build-context.js';
 import { viewOf, type ClusterView } from './cluster-view.js';
 import { toPlain } from './plain.js';
+import type { PropsOf } from './props.js';
 import type { Registry } from './registry.js';
 import { plainSelection, type Clusters } from './selection.js';
 import { attempt, BuildError } from './user-code.js';
@@ -18,21 +19,21 @@ import { attempt, BuildError } from './user-code.js';
 type Values<Facts> = Readonly<Record<string, unknown>> | ((context: BuildContext<Facts>) => object);
 type Folder = string | ((cluster: ClusterView) => string);
 
-export interface HelmLayer<Facts = object> extends Readonly<
+export interface HelmLayerProps<Facts = object> extends PropsOf<
   Omit<NonNullable<HelmSpec['layers']>[number], 'clusters' | 'values'>
 > {
   readonly clusters: Clusters;
   readonly values?: Values<Facts>;
 }
 
-export interface HelmProps<Facts = object> extends Readonly<Omit<HelmSpec, 'values' | 'layers'>> {
+export interface HelmProps<Facts = object> extends PropsOf<Omit<HelmSpec, 'values' | 'layers'>> {
   /** Values, or a function of the cluster and the unit's facts. */
   readonly values?: Values<Facts>;
   /** More values for chosen clusters. Later layers win. */
-  readonly layers?: readonly HelmLayer<Facts>[];
+  readonly layers?: readonly HelmLayerProps<Facts>[];
 }
 
-export interface KustomizeProps extends Readonly<Omit<KustomizeOptions, 'path'>> {
+export interface KustomizeProps extends PropsOf<Omit<KustomizeOptions, 'path'>> {
   /** A folder with a kustomization, or a function that gives it for each cluster. */
   readonly path: Folder;
 }
@@ -46,10 +47,13 @@ export interface ToolProps<Facts> {
 
 const toolProps = z.object(toolShape);
 
-/** Takes the functions out of a unit's `helm` and `kustomize`, so that the rest is checked as it is in YAML. */
+/**
+ * Takes the functions out of a unit's `helm` and `kustomize`, so that the rest is checked as it is in YAML.
+ * @internal
+ */
 export function sourcesOfTools({ helm, kustomize }: ToolProps<never>, draft: Draft, registry: Registry): Source[] {
   if (helm === undefined && kustomize === undefined) return [];
-  const layers = Array.isArray(helm?.layers) ? (helm.layers as HelmLayer<never>[]) : undefined;
+  const layers = Array.isArray(helm?.layers) ? (helm.layers as HelmLayerProps<never>[]) : undefined;
   const asData = <T extends { values?: unknown }>(stratum: T): T =>
     typeof stratum?.values === 'function' ? { ...stratum, values: undefined } : stratum;
   const options = typeof kustomize === 'function' ? { path: kustomize } : kustomize;

@@ -2,10 +2,11 @@ import type { Construct } from 'constructs';
 import { declare, draftOf } from '../load/declare.js';
 import { divisionSpec, type DivisionSpec } from '../model/specs/division.js';
 import { Component } from './component.js';
+import type { PropsOf } from './props.js';
 import { registryOf } from './registry.js';
 import { plainSelection, withPlainClusters, type Clusters } from './selection.js';
 
-export interface ReplicaDivisionProps extends Readonly<Omit<DivisionSpec, 'clusters' | 'weights'>> {
+export interface ReplicaDivisionProps extends PropsOf<Omit<DivisionSpec, 'clusters' | 'weights'>> {
   /** @default every cluster that has the target */
   readonly clusters?: Clusters;
   /**

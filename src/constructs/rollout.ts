@@ -4,24 +4,23 @@ import { draftOf } from '../load/declare.js';
 import type { JsonObject } from '../model/json.js';
 import type { RolloutSpec, WaveSpec } from '../model/specs/rollout.js';
 import { Component } from './component.js';
+import type { PropsOf } from './props.js';
 import { registryOf } from './registry.js';
-import { plainSelection, withPlainClusters, type Clusters } from './selection.js';
+import { plainSelection, withPlainClusters, type Clusters, type UnitName } from './selection.js';
 
-type UnitName = string | { readonly name: string };
-
-export interface WaveProps extends Readonly<Omit<WaveSpec, 'clusters'>> {
+export interface RolloutWaveProps extends PropsOf<Omit<WaveSpec, 'clusters'>> {
   /** @default any cluster that no earlier wave has */
   readonly clusters?: Clusters;
 }
 
-export interface RolloutProps extends Readonly<Omit<RolloutSpec, 'clusters' | 'waves' | 'helm' | 'unit'>> {
+export interface RolloutProps extends PropsOf<Omit<RolloutSpec, 'clusters' | 'waves' | 'helm' | 'unit'>> {
   /** @default every cluster that has what the change is for */
   readonly clusters?: Clusters;
   /**
    * In order. Clusters that none takes form a last wave, `others`.
    * @default the decision groups of `placement`
    */
-  readonly waves?: readonly WaveProps[];
+  readonly waves?: readonly RolloutWaveProps[];
   /** Values on top of all those of a Helm unit. */
   readonly helm?: { readonly unit: UnitName; readonly values: JsonObject };
   /** The unit `name` gets the objects and settings of the unit `version`, and keeps its name. */

@@ -8,13 +8,23 @@ import { ruleScope, type RuleScope } from '../model/specs/rule.js';
 import { messageOf } from '../model/text.js';
 import { viewThrough, type ClusterView } from './cluster-view.js';
 import { Component } from './component.js';
+import type { PropsOf } from './props.js';
 import { registryOf } from './registry.js';
-import { plainSelection, type Clusters } from './selection.js';
+import { plainSelection, withPlainClusters, type Clusters } from './selection.js';
 import type { KubernetesObject } from './unit.js';
 
-export interface RuleProps extends Readonly<Omit<RuleScope, 'clusters'>> {
+interface Exemption extends PropsOf<Omit<NonNullable<RuleScope['exempt']>[number], 'clusters'>> {
+  readonly clusters?: Clusters;
+}
+
+export interface RuleProps extends PropsOf<Omit<RuleScope, 'clusters' | 'exempt'>> {
   /** @default all */
   readonly clusters?: Clusters;
+  /**
+   * Objects or clusters that it passes over.
+   * @default none
+   */
+  readonly exempt?: readonly Exemption[];
   /** CEL that must be true, over `object` and `cluster`. Give this or `check`. */
   readonly expression?: string;
   /** Returns true, or false or what is wrong. */
@@ -32,7 +42,8 @@ export class Rule extends Component {
   constructor(scope: Construct, name: string, props: RuleProps) {
     super(scope, name);
     const registry = registryOf(this);
-    const draft = draftOf('Rule', name, { ...props, clusters: plainSelection(props?.clusters) }, this.origin);
+    const spec = { ...props, clusters: plainSelection(props?.clusters), exempt: withPlainClusters(props?.exempt) };
+    const draft = draftOf('Rule', name, spec, this.origin);
     if (!props?.check) {
       declareCelRule(draft, registry);
       return;

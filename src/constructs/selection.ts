@@ -5,6 +5,9 @@ import type { ClusterRef } from './fact.js';
 /** `'all'`, labels that must all match, a Kubernetes label selector, or a list of clusters. */
 export type Clusters = 'all' | StringMap | LabelSelector | readonly ClusterRef[];
 
+/** A unit, or its name. */
+export type UnitName = string | { readonly name: string };
+
 /** Replaces constructs in a list by their names. Anything else is left for the schema to judge. */
 export function plainSelection(value: unknown): unknown {
   return Array.isArray(value) ? value.map((item) => (item as { name?: unknown } | undefined)?.name ?? item) : value;

@@ -11,9 +11,10 @@ import { viewOf, type ClusterView } from './cluster-view.js';
 import { Component } from './component.js';
 import { Fact, nameOf, type ClusterRef, type FactValues } from './fact.js';
 import { recipeSource, type Recipe } from './recipe.js';
+import type { PropsOf } from './props.js';
 import { registryOf } from './registry.js';
 import { sourcesOfTools, type ToolProps } from './rendered.js';
-import { plainSelection, type Clusters } from './selection.js';
+import { plainSelection, type Clusters, type UnitName } from './selection.js';
 import { attempt } from './user-code.js';
 
 /** A value, or a function that gives it for each cluster. */
@@ -28,7 +29,7 @@ export interface KubernetesObject {
 }
 
 type Needs = Readonly<Record<string, Fact<unknown>>>;
-type Settings = { readonly [Key in keyof UnitSettings]?: PerCluster<Readonly<UnitSettings[Key]>> };
+type Settings = { readonly [Key in keyof UnitSettings]?: PerCluster<PropsOf<UnitSettings[Key]>> };
 
 export interface UnitProps<N extends Needs = Record<never, never>>
   extends Omit<Settings, 'after'>, ToolProps<FactValues<N>> {
@@ -37,10 +38,16 @@ export interface UnitProps<N extends Needs = Record<never, never>>
    * @default those of the Bindings that list it
    */
   readonly clusters?: Clusters;
-  /** `clusters` may match nothing. */
+  /**
+   * `clusters` may match nothing.
+   * @default false
+   */
   readonly optional?: boolean;
-  /** Units that must be ready first: on the same cluster, or `unit.on(cluster)`. */
-  readonly after?: PerCluster<readonly (string | { readonly name: string } | UnitRef)[]>;
+  /**
+   * Units that must be ready first: on the same cluster, or `unit.on(cluster)`.
+   * @default only those that have its Namespaces and CRDs
+   */
+  readonly after?: PerCluster<readonly (UnitName | UnitRef)[]>;
   /** Facts that the builder gets as `facts`. The unit is held until they are known. */
   readonly needs?: PerCluster<N>;
   /** Adds cdk8s constructs to a fresh chart. It must depend on nothing but its arguments and the files. */

@@ -47,4 +47,4 @@ export function isUnsafeMove(before: Delivered, after: Owner): boolean {
 
 export const SAFE_MOVE_STEPS =
   `take three commits, and let each be delivered: 1. where it is now, mark it ${MARK.prune}: never ` +
-  '(neverPrune marks a whole unit); 2. move it; 3. remove the mark';
+  '(prune: never marks a whole unit); 2. move it; 3. remove the mark';

@@ -10,7 +10,7 @@ import { sha256, show, suggest } from '../model/text.js';
 
 const CHECKSUM = `${API_GROUP}/config-checksum`;
 
-/** Hands a unit's `createOnly` and `neverPrune` down to its objects. An object's own mark wins. */
+/** Hands a unit's `createOnly` and `prune` down to its objects. An object's own mark wins. */
 export function inheritMarks<Unit extends PlannedUnit>(plan: Plan<Unit>): Plan<Unit> {
   const marker = (key: string, value: string): ((resource: Resource) => Resource) =>
     memoize((resource) =>
@@ -21,7 +21,7 @@ export function inheritMarks<Unit extends PlannedUnit>(plan: Plan<Unit>): Plan<U
   const [createOnly, neverPrune] = [marker(MARK.createOnly, 'true'), marker(MARK.prune, 'never')];
   return mapObjects(plan, ({ objects, settings }) => {
     const marked = settings.createOnly ? mapShared(objects, createOnly) : objects;
-    return settings.neverPrune ? mapShared(marked, neverPrune) : marked;
+    return settings.prune ? mapShared(marked, neverPrune) : marked;
   });
 }
 

@@ -70,7 +70,7 @@ test("the unit's namespace reaches namespaced objects only, and dependencies kee
   new Unit(fleet, 'u', {
     clusters: ['a'],
     namespace: 'shop',
-    neverPrune: true,
+    prune: 'never',
     build: (chart) => {
       const add = (kind, apiVersion = 'v1') =>
         new ApiObject(chart, kind, { apiVersion, kind, metadata: { name: 'shop' } });

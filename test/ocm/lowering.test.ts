@@ -284,8 +284,8 @@ test('a work is renamed only after it has let its objects go, and the tree gives
   synth({});
   expect(openDist(join(root, 'dist'))[0]!.workload('edge', 'default')).toEqual([pod]);
   const manifestWork = { name: 'other' };
-  expect(() => synth({ manifestWork, neverPrune: true })).toThrow('ocm/work-renamed');
-  synth({ neverPrune: true });
-  synth({ manifestWork, neverPrune: true });
+  expect(() => synth({ manifestWork, prune: 'never' })).toThrow('ocm/work-renamed');
+  synth({ prune: 'never' });
+  synth({ manifestWork, prune: 'never' });
   expect(openDist(join(root, 'dist'))[0]!.objects('hub', 'default.edge')[0]?.metadata.name).toBe('other');
 });

@@ -1,9 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { jsonSchema } from '../../scripts/json-schema.js';
-import { ROOT } from '../support/project.js';
+import { project, ROOT } from '../support/project.js';
 
 test('the entry point exports these names, each of which is a promise', () => {
   const entry = join(ROOT, 'lib/index.d.ts');
@@ -19,14 +20,12 @@ test('the entry point exports these names, each of which is a promise', () => {
       "Binding",
       "BindingProps",
       "BuildContext",
-      "Change",
       "Cluster",
       "ClusterProps",
       "ClusterRef",
       "ClusterView",
       "Clusters",
       "Component",
-      "Danger",
       "Diagnostic",
       "Diff",
       "DiffOptions",
@@ -39,11 +38,10 @@ test('the entry point exports these names, each of which is a promise', () => {
       "FatePartyProps",
       "FieldFactProps",
       "Fleet",
-      "FleetDiff",
       "FleetError",
       "FleetProps",
       "Gate",
-      "HelmLayer",
+      "HelmLayerProps",
       "HelmProps",
       "HostedHubParameters",
       "HostedHubSet",
@@ -54,7 +52,6 @@ test('the entry point exports these names, each of which is a promise', () => {
       "KymaModule",
       "KymaProps",
       "KymaRuntimeSettings",
-      "LeafHubKafka",
       "LeafHubs",
       "LeafHubsProps",
       "Liqo",
@@ -69,12 +66,10 @@ test('the entry point exports these names, each of which is a promise', () => {
       "MarkProps",
       "ObserveOptions",
       "ObserveResult",
-      "ObservedFact",
       "OpenFlDirectorProps",
       "OpenFlEnvoyProps",
       "OpenFlFederation",
       "OpenFlFederationProps",
-      "OperatorRelease",
       "Override",
       "OverrideProps",
       "PerCluster",
@@ -83,27 +78,72 @@ test('the entry point exports these names, each of which is a promise', () => {
       "ReplicaDivisionProps",
       "Rollout",
       "RolloutProps",
+      "RolloutWaveProps",
       "Rule",
       "RuleProps",
       "SecretReference",
       "SecretReferenceProps",
       "SecretSource",
-      "SecretSources",
       "ServiceAddress",
-      "ServiceAddressProps",
+      "ServiceAddressFactProps",
       "Unit",
       "UnitProps",
       "UnitRef",
-      "WaveProps",
       "apply",
       "diff",
       "drift",
       "mark",
       "marks",
       "observe",
-      "secretResolver",
     ]
   `);
+});
+
+test('the types hold in a strict project, with their comments, and need no package but the peers and zod', () => {
+  const source = `
+    import { Cluster, Fleet, Liqo, Override, Unit } from 'fleetc';
+    const fleet = new Fleet({ namespaces: ['shop'] as const });
+    const patch = { target: { name: 'web' }, jsonPatch: [{ op: 'remove', path: '/spec' }] } as const;
+    new Override(fleet, 'o', { clusters: [new Cluster(fleet, 'a')], ...patch });
+    export class Mesh extends Liqo {}
+    export const liqo: Liqo = new Mesh(fleet, 'liqo');
+    export const unit = new Unit(fleet, 'u', { timeout: '1m' });`;
+  const main = join(project({ 'main.mts': source }), 'main.mts');
+  const program = ts.createProgram([main], {
+    ...{ module: ts.ModuleKind.NodeNext, strict: true, exactOptionalPropertyTypes: true, declaration: true },
+    ...{ skipLibCheck: false, skipDefaultLibCheck: true, types: [] },
+  });
+  const files = program.getSourceFiles();
+  const packageOf = ({ fileName }) => /.*node_modules\/([^/]+)/.exec(fileName)?.[1];
+  expect(new Set(files.flatMap((file) => packageOf(file) ?? []))).toEqual(
+    new Set(['cdk8s', 'constructs', 'typescript', 'zod']),
+  );
+  const problems = files.filter((file) => !packageOf(file)).flatMap((file) => program.getSemanticDiagnostics(file));
+  expect(problems.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
+
+  const checker = program.getTypeChecker();
+  const entry = checker.getSymbolAtLocation(program.getSourceFile(join(ROOT, 'lib/index.d.ts'))!)!;
+  const props = checker.getAliasedSymbol(checker.tryGetMemberInModuleExports('UnitProps', entry)!);
+  const timeout = checker.getDeclaredTypeOfSymbol(props).getProperty('timeout')!;
+  expect(ts.displayPartsToString(timeout.getDocumentationComment(checker))).toContain('Default:');
+});
+
+test('a library is imported by name, and loaded only when it is used', () => {
+  const source = `
+    import { createRequire } from 'node:module';
+    import { Component, diff, Fleet, Liqo } from 'fleetc';
+    const loaded = () => ['constructs/kyma', 'constructs/liqo', 'review', 'apply'].filter((part) =>
+      Object.keys(createRequire(import.meta.url).cache).some((path) => path.includes('/lib/' + part + '/')));
+    const before = loaded();
+    class Mesh extends Liqo {}
+    const [liqo, mesh] = [new Liqo(new Fleet(), 'a'), new Mesh(new Fleet(), 'b')];
+    const kinds = [liqo instanceof Component, liqo instanceof Liqo, mesh instanceof Liqo, liqo instanceof Mesh];
+    console.log(JSON.stringify([before, loaded(), kinds, liqo.node.id, mesh.node.id]));`;
+  const output = execFileSync(process.execPath, ['main.mjs'], {
+    cwd: project({ 'main.mjs': source }),
+    encoding: 'utf8',
+  });
+  expect(JSON.parse(output)).toEqual([[], ['constructs/liqo'], [true, true, true, false], 'Liqo:a', 'Mesh:b']);
 });
 
 test('the editor schema is that of the YAML kinds', () => {

@@ -37,7 +37,10 @@ export function anySignal(...signals: readonly (AbortSignal | undefined)[]): Abo
   return signal;
 }
 
-/** The clients of one run, by kubeconfig context. Nothing is sent until a client is used. */
+/**
+ * The clients of one run, by kubeconfig context. Nothing is sent until a client is used.
+ * @internal
+ */
 export class Connections {
   readonly signal: AbortSignal;
   readonly concurrency: number;

@@ -31,7 +31,10 @@ interface Lookup extends SecretRequest {
   readonly grants: Grants;
 }
 
-/** Makes the `secrets` option of `apply` and `drift`. */
+/**
+ * Makes the `secrets` option of `apply` and `drift`.
+ * @internal
+ */
 export function secretResolver({ env, dir, from }: SecretSources, environment = process.env): SecretResolver {
   const stores = [
     ...(env === undefined ? [] : [environmentStore(env, environment)]),

@@ -1,6 +1,6 @@
 import type { Construct, IConstruct } from 'constructs';
 import type { z } from 'zod';
-import { Component, Fact, type ClusterView, type ServiceAddressProps, type UnitRef } from '../core.js';
+import { Component, Fact, type ClusterView, type ServiceAddressFactProps, type UnitRef } from '../core.js';
 import { LONGEST_COMMON_NAME, type ChartCertificate } from './certificates.js';
 import { cleanName, LONGEST_NAME } from './names.js';
 import type { Address, FederationProps, ParticipantProps } from './props.js';
@@ -81,7 +81,7 @@ export abstract class Participant<
   }
 
   /** Where others reach one of its Services. */
-  protected address(stated: Address | undefined, service: Omit<ServiceAddressProps, 'namespace'>): Fact<Endpoint> {
+  protected address(stated: Address | undefined, service: Omit<ServiceAddressFactProps, 'namespace'>): Fact<Endpoint> {
     if (stated?.port !== undefined) return Fact.known({ host: stated.host, port: stated.port });
     return Fact.serviceAddress(this.cluster ?? '', {
       ...{ namespace: this.namespace, lastInternalIP: true, apiServerFallback: true, ...service },

@@ -63,7 +63,7 @@ export function declareManaged(plane: ControlPlane, runtimes: readonly Runtime[]
   const entries = new Unit(scope, `${prefix}-enforced`, {
     ...shared,
     after: [created],
-    neverPrune: true,
+    prune: 'never',
     objects: ({ cluster }) => [enforcedModules(on(cluster))],
   });
   // The gate comes last, or a module that fails would block the edit that drops it.
@@ -87,7 +87,7 @@ export function declareSynced(
   const base = new Unit(scope, `${prefix}-base`, {
     clusters: [controlPlane],
     after: plane.after,
-    neverPrune: true,
+    prune: 'never',
     objects,
   });
   const central = declareCatalog(plane, [base]);
@@ -112,7 +112,7 @@ export function declareSynced(
   // Deleting a CRD would delete the tenant's Kyma with it.
   const system = new Unit(scope, `${prefix}-system`, {
     ...shared,
-    neverPrune: true,
+    prune: 'never',
     needs: (cluster) => ({ hasCrds: Fact.known(cluster.name === controlPlane.name) }),
     objects: ({ facts }) => [
       namespaceObject(namespace, profile.namespaceLabels),

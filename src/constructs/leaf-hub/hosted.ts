@@ -95,7 +95,7 @@ export function declareHosted(setup: Setup, leaves: readonly HostedCluster[], se
 
   const hubHosted = new Unit(scope, `${id}-hub-hosted`, {
     ...common,
-    neverPrune: true,
+    prune: 'never',
     needs: (leaf) => ({ site: on(leaf).site, channelIP: on(leaf).channelIP.optional() }),
     objects: ({ facts: { site, channelIP } }) => [
       ...channelRoute(site.namespace, channelIP),
@@ -117,7 +117,7 @@ export function declareHosted(setup: Setup, leaves: readonly HostedCluster[], se
     const onHost = { clusters: [host], retire: retirementOf(leaf, setup) };
     const hubHosting = new Unit(scope, `${id}-hub-hosting-${leaf.name}`, {
       ...onHost,
-      neverPrune: true,
+      prune: 'never',
       needs: { site, channelIP: channelIP.optional() },
       objects: ({ facts }) => {
         const { namespace, acm, mce } = facts.site;

@@ -1,2 +1,2 @@
 export { LeafHubs } from './leaf-hubs.js';
-export type { HostedHubParameters, HostedHubSet, LeafHubKafka, LeafHubsProps, OperatorRelease } from './props.js';
+export type { HostedHubParameters, HostedHubSet, LeafHubsProps } from './props.js';

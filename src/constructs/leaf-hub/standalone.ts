@@ -65,7 +65,7 @@ export function declareStandalone(setup: Setup, clusters: readonly ClusterView[]
 
   const subscription = new Unit(scope, `${id}-hub-subscription`, {
     ...common,
-    neverPrune: true,
+    prune: 'never',
     needs: { release: subscribedRelease(hub, props.acm) },
     objects: ({ facts }) => [...operator(facts.release), pullSecretIn(MARKETPLACE, props)],
     readyWhen: [{ ...SUBSCRIPTION, namespace: OCM_NAMESPACE, expression: 'object.status.state == "AtLatestKnown"' }],
@@ -79,7 +79,7 @@ export function declareStandalone(setup: Setup, clusters: readonly ClusterView[]
 
   const mch = new Unit(scope, `${id}-hub-mch`, {
     ...common,
-    neverPrune: true,
+    prune: 'never',
     after: [subscription],
     needs: (leaf) => ({ subscribed: Fact.ready(subscription.on(leaf)) }),
     objects: [inOcm(MCH, { disableHubSelfManagement: true }), pullSecretIn(OCM_NAMESPACE, props)],

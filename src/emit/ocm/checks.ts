@@ -73,7 +73,7 @@ export function checkWorkRenames(
         'ocm/work-renamed',
         origin(['manifestWork', 'name']),
         `the unit ${show(carried.unit)} renames its ManifestWork ${show(old.metadata.name)}, so its objects would be deleted and made again`,
-        'keep the old name, set neverPrune on the unit and deliver that; then rename; then remove neverPrune',
+        'keep the old name, set prune: never on the unit and deliver that; then rename; then remove prune: never',
         carried.cluster,
       );
     }

@@ -1,23 +1,23 @@
 import { z } from 'zod';
-import { retirement, stringMap, text } from './common.js';
+import { documented, retirement, stringMap, text } from './common.js';
 import { delivery } from './delivery.js';
 
 export const kubernetesVersion = z
   .string()
   .regex(/^v?1\.\d+(\.\d+([-+][\w.+-]+)?)?$/, 'write a version such as "1.31"');
 
-export const clusterSpec = z.strictObject({
+export const clusterSpec = documented({
   /** Values that templates and builders can read. */
   properties: stringMap.optional(),
   /** Its context in the kubeconfig. Default: its name. */
   context: text.optional(),
-  /** Default: the fleet's. */
+  /** For the checks and for Helm, such as `1.31`. Default: the fleet's. */
   kubernetesVersion: kubernetesVersion.optional(),
   /** API versions that it serves beyond the built-in ones, as Helm's capabilities list them. */
   apiVersions: z.array(text).optional(),
   /** Default: the fleet's. */
   delivery: delivery.optional(),
-  /** The cluster leaves the fleet: what it has is deleted, or left running. */
+  /** The cluster leaves the fleet: what it has is deleted, or left running. Default: it stays. */
   retire: retirement.optional(),
 });
 export type ClusterSpec = z.infer<typeof clusterSpec>;

@@ -2,6 +2,11 @@ import { z } from 'zod';
 import type { Json, JsonObject } from '../json.js';
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '../selector.js';
 
+/** `z.strictObject`, with a type that carries the comments on its fields into the published declarations. */
+export function documented<Shape extends z.core.$ZodLooseShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape) as z.ZodObject<Shape, z.core.$strict>;
+}
+
 // Names become folders, so one alphabet rules out both `../` and a collision on a disk that ignores case.
 const NAME_RULE = 'lower-case letters, digits and "-", starting and ending with a letter or digit';
 

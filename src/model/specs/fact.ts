@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
-import { clusterName, jsonObject, labels, objectRefShape, text, unitName } from './common.js';
+import { clusterName, documented, jsonObject, labels, objectRefShape, text, unitName } from './common.js';
 
 /** `None` is what a headless Service has for an address. */
 export const host = z
@@ -11,7 +11,7 @@ export const host = z
   );
 
 /** How a Service becomes `{ type, host, port }`. */
-export const addressOptions = z.strictObject({
+export const addressOptions = documented({
   /** The port's name or number. Default: the first port. */
   port: z.union([text, z.int().min(1).max(65535)]).optional(),
   /** Which part of a load balancer's entry wins when it has both. Default: `ip`. */

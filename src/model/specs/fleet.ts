@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { kubernetesVersion } from './cluster.js';
-import { dnsLabel, text } from './common.js';
+import { dnsLabel, documented, text } from './common.js';
 import { delivery } from './delivery.js';
 import { gitopsShape } from './gitops.js';
 import { secretStore } from './secret-reference.js';
 import { objectSelector } from './selection.js';
 
-export const customKind = z.strictObject({
+const customKind = z.strictObject({
   group: text,
   kind: text,
   plural: dnsLabel,
@@ -14,7 +14,7 @@ export const customKind = z.strictObject({
 });
 export type CustomKind = z.infer<typeof customKind>;
 
-export const fleetSpec = z.strictObject({
+export const fleetSpec = documented({
   /** For clusters that state none. Default: direct. */
   delivery: delivery.optional(),
   ...gitopsShape,

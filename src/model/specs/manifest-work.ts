@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseJsonPath } from '../ocm/json-path.js';
 import { isDnsSubdomain } from '../selector.js';
-import { dnsLabel, labelKey, labels, text } from './common.js';
+import { dnsLabel, documented, labelKey, labels, text } from './common.js';
 
 /** The agent puts 65 characters before a work's name to name an object of its own, and says nothing if that fails. */
 const LONGEST_NAME = 188;
@@ -11,7 +11,7 @@ const jsonPath = z
   .refine((path) => parseJsonPath(path) !== undefined, 'write a JSONPath to one value, such as .status.phase');
 
 /** How a unit is wrapped on the clusters that an OCM hub delivers to. Other deliveries have no use for it. */
-export const manifestWorkSettings = z.strictObject({
+export const manifestWorkSettings = documented({
   /** Default: `<fleet>.<unit>`. */
   name: z
     .string()

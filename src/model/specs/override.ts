@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { json, jsonObject, labelKey, labelValue, text } from './common.js';
+import { documented, json, jsonObject, labelKey, labelValue, text } from './common.js';
 import { clusterSelection, objectSelector } from './selection.js';
 
 const pointer = z.string().regex(/^\//, 'write a JSON pointer such as /spec/replicas');
@@ -26,24 +26,25 @@ export type ImageChange = z.infer<typeof imageChange>;
 export const patchShape = {
   /** A strategic merge patch. */
   merge: jsonObject.optional(),
+  /** A JSON patch. */
   jsonPatch: z.array(patchOperation).optional(),
   /** Changes every container that runs an image of this name. */
   image: imageChange.optional(),
+  /** `spec.replicas` of the targets that scale. */
   replicas: z.int().min(0).optional(),
   /** On the object itself, never on selectors or pod templates. `null` removes one. */
   labels: z.record(labelKey, z.union([labelValue, z.string().includes('{{'), z.null()])).optional(),
+  /** `null` removes one. */
   annotations: z.record(labelKey, z.string().nullable()).optional(),
 };
 export type Patch = z.infer<z.ZodObject<typeof patchShape>>;
 
-export const overrideShape = {
+const changeShape = {
   /** The objects to change. It may be left out with `image` alone, which then applies wherever the image runs. */
   target: objectSelector.optional(),
-  /** Overrides apply by rising priority, then by name, so the highest has the last word. Default: 0. */
-  priority: z.int().optional(),
-  /** Strings in the changes are Go templates over the cluster's properties. */
+  /** Strings in the changes are Go templates over the cluster's properties. Default: false. */
   expandTemplates: z.boolean().optional(),
-  /** Matching nothing is no error. */
+  /** Matching nothing is no error. Default: it is one. */
   optional: z.boolean().optional(),
   ...patchShape,
 };
@@ -59,9 +60,16 @@ function complete<T extends z.ZodType<Patch & { target?: unknown }>>(schema: T):
     });
 }
 
-export const overrideSpec = complete(z.strictObject({ clusters: clusterSelection, ...overrideShape }));
+export const overrideSpec = complete(
+  documented({
+    clusters: clusterSelection,
+    /** Overrides apply by rising priority, then by name, so the highest has the last word. Default: 0. */
+    priority: z.int().optional(),
+    ...changeShape,
+  }),
+);
 export type OverrideSpec = z.infer<typeof overrideSpec>;
 
 /** An override whose clusters and turn a rollout decides. */
-export const overrideChange = complete(z.strictObject(overrideShape).omit({ priority: true }));
+export const overrideChange = complete(documented(changeShape));
 export type OverrideChange = z.infer<typeof overrideChange>;

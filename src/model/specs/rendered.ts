@@ -1,16 +1,15 @@
 import { z } from 'zod';
-import { dnsLabel, jsonObject, jsonPointer, text } from './common.js';
+import { dnsLabel, documented, jsonObject, jsonPointer, text } from './common.js';
 import { clusterSelection } from './selection.js';
 
 const secretHandling = z.enum(['allow', 'drop', 'reference']);
-export type SecretHandling = z.infer<typeof secretHandling>;
 
 const omittedField = jsonPointer.refine(
   (pointer) => !['/apiVersion', '/kind', '/metadata', '/metadata/name'].includes(pointer),
   'an object needs this field; remove "fields" to leave out the whole object',
 );
 
-const omission = z.strictObject({
+const omission = documented({
   kind: text,
   /** Default: every object of the kind. */
   name: text.optional(),
@@ -30,7 +29,7 @@ const outputShape = {
     .optional(),
   /** Objects, or fields of them, to leave out. */
   omit: z.array(omission).optional(),
-  /** Rendering no object is no error. */
+  /** Rendering no object is no error. Default: it is one. */
   allowEmpty: z.boolean().optional(),
 };
 export type OutputSpec = z.infer<z.ZodObject<typeof outputShape>>;
@@ -51,7 +50,7 @@ const chart = text.refine(
   'synthesis is offline: copy the chart with `fleetc vendor`, and give that path',
 );
 
-export const helmLayer = z.strictObject({
+const helmLayer = documented({
   clusters: clusterSelection,
   /** `clusters` may match nothing, and a file of `valuesFiles` may be missing. */
   optional: z.boolean().optional(),
@@ -60,7 +59,7 @@ export const helmLayer = z.strictObject({
   ...valuesShape,
 });
 
-export const helmSpec = z.strictObject({
+export const helmSpec = documented({
   /** A chart's folder or archive. */
   chart,
   /** Default: the unit's name. */
@@ -78,7 +77,7 @@ export const helmSpec = z.strictObject({
 });
 export type HelmSpec = z.infer<typeof helmSpec>;
 
-export const kustomizeOptions = z.strictObject({
+const kustomizeOptions = documented({
   /** A folder with a kustomization. It may be a Go template over the cluster's properties. */
   path: text,
   ...outputShape,

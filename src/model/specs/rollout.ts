@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { dnsLabel, duration, jsonObject, text, unitName } from './common.js';
+import { dnsLabel, documented, duration, jsonObject, text, unitName } from './common.js';
 import { overrideChange } from './override.js';
 import { placementRef } from './placement.js';
 import { clusterSelection } from './selection.js';
@@ -21,46 +21,43 @@ const changeShape = {
     .optional(),
 };
 
-export const rolloutChange = z.strictObject(changeShape);
+const rolloutChange = z.strictObject(changeShape);
 export type Change = z.infer<typeof rolloutChange>;
 
 export const CHANGE_KINDS = Object.keys(changeShape) as (keyof Change)[];
 
-const wave = z
-  .strictObject({
-    name: dnsLabel.refine((name) => name !== OTHERS, `"${OTHERS}" is the wave of the clusters that are left over`),
-    /** Default: any cluster that no earlier wave has. */
-    clusters: clusterSelection.optional(),
-    /** Only so many of them. */
-    count: z.int().min(1, 'a wave has at least 1 cluster').optional(),
-    /** Only this share of the rollout's clusters that `clusters` selects, rounded up. */
-    percent: z.int('write a whole number from 1 to 100').min(1).max(100).optional(),
-    /** `clusters` may match nothing. Not for the first wave. */
-    optional: z.boolean().optional(),
-  })
-  .refine(({ count, percent }) => !count || !percent, 'give count or percent, not both');
+const wave = documented({
+  name: dnsLabel.refine((name) => name !== OTHERS, `"${OTHERS}" is the wave of the clusters that are left over`),
+  /** Default: any cluster that no earlier wave has. */
+  clusters: clusterSelection.optional(),
+  /** Only so many of them. */
+  count: z.int().min(1, 'a wave has at least 1 cluster').optional(),
+  /** Only this share of the rollout's clusters that `clusters` selects, rounded up. */
+  percent: z.int('write a whole number from 1 to 100').min(1).max(100).optional(),
+  /** `clusters` may match nothing. Not for the first wave. */
+  optional: z.boolean().optional(),
+}).refine(({ count, percent }) => !count || !percent, 'give count or percent, not both');
 export type WaveSpec = z.infer<typeof wave>;
 
 const FAILURES = 'write a number, or a percentage such as 10%';
-export const maxFailures = z.union([z.int().min(0, FAILURES), z.string().regex(/^(100|\d\d?)%$/, FAILURES)], FAILURES);
+const maxFailures = z.union([z.int().min(0, FAILURES), z.string().regex(/^(100|\d\d?)%$/, FAILURES)], FAILURES);
 
-export const rolloutSpec = z
-  .strictObject({
-    ...changeShape,
-    /** Default: every cluster that has what the change is for. */
-    clusters: clusterSelection.optional(),
-    /** Instead of `clusters`: those of an OCM Placement. Without `waves`, its decision groups are the waves. */
-    placement: placementRef.optional(),
-    waves: z
-      .array(wave)
-      .min(1, 'list at least one wave')
-      .refine((waves) => new Set(waves.map(({ name }) => name)).size === waves.length, 'give each wave its own name')
-      .optional(),
-    /** How long a wave must stay ready before `promote` moves on. Default: one look. */
-    soak: duration.optional(),
-    /** How many clusters of a wave may fail that check. A percentage is rounded down. Default: 0. */
-    maxFailures: maxFailures.optional(),
-  })
+export const rolloutSpec = documented({
+  ...changeShape,
+  /** Default: every cluster that has what the change is for. */
+  clusters: clusterSelection.optional(),
+  /** Instead of `clusters`: those of an OCM Placement. Without `waves`, its decision groups are the waves. */
+  placement: placementRef.optional(),
+  waves: z
+    .array(wave)
+    .min(1, 'list at least one wave')
+    .refine((waves) => new Set(waves.map(({ name }) => name)).size === waves.length, 'give each wave its own name')
+    .optional(),
+  /** How long a wave must stay ready before `promote` moves on. Default: one look. */
+  soak: duration.optional(),
+  /** How many clusters of a wave may fail that check. A percentage is rounded down. Default: 0. */
+  maxFailures: maxFailures.optional(),
+})
   .refine(
     (spec) => CHANGE_KINDS.filter((kind) => spec[kind]).length === 1,
     `give exactly one change: ${CHANGE_KINDS.join(', ')}`,

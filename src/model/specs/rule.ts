@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { text } from './common.js';
+import { documented, text } from './common.js';
 import { clusterSelection, objectSelector } from './selection.js';
 
 const exemption = z
@@ -7,7 +7,7 @@ const exemption = z
   .refine(({ target, clusters }) => target ?? clusters, 'give target, clusters or both');
 
 /** Where a rule applies, and how it is reported. */
-export const ruleScope = z.strictObject({
+export const ruleScope = documented({
   /** Default: every object. */
   target: objectSelector.optional(),
   /** Default: all. */
@@ -16,6 +16,7 @@ export const ruleScope = z.strictObject({
   severity: z.enum(['error', 'warning']).optional(),
   /** What is wrong with an object that breaks it. */
   message: text.optional(),
+  /** What to do about it. */
   fix: text.optional(),
   exempt: z.array(exemption).optional(),
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { API_VERSION, type Manifest, type ObjectRef } from '../manifest.js';
 import { isDnsSubdomain } from '../selector.js';
-import { clusterName, dnsLabel, duration, labels, stringMap, text } from './common.js';
+import { clusterName, dnsLabel, documented, duration, labels, stringMap, text } from './common.js';
 
 const KEY_RULE = 'name the value with letters, digits, "-", "_" and ".", not starting with "."';
 const keyName = z.string().regex(/^[\w-][\w.-]{0,252}$/, KEY_RULE);
@@ -30,6 +30,7 @@ export const REGISTRY_KEY = '.dockerconfigjson';
 const secretReferenceShape = {
   /** Default: `Opaque`, or `kubernetes.io/dockerconfigjson` with `registry`. */
   type: text.optional(),
+  /** For each key of the Secret, the value that it gets. */
   data: z.record(dataKey, secretSource).optional(),
   /** Builds `.dockerconfigjson`. */
   registry: z.strictObject({ server: text, username: secretSource, password: secretSource }).optional(),
@@ -49,7 +50,7 @@ export const secretReferenceSpec = z
   );
 
 /** A Secret without its values, as the index stores it. */
-export const secretReference = z.strictObject({
+export const secretReference = documented({
   namespace: dnsLabel,
   name: objectName,
   labels: labels.optional(),
@@ -72,7 +73,7 @@ const storeRef = {
 };
 
 /** The store of the External Secrets Operator from which references are filled where fleetc does not deliver. */
-export const secretStore = z.strictObject({
+export const secretStore = documented({
   ...storeRef,
   /** Put in front of each key, such as `shop/`. */
   keyPrefix: text.optional(),

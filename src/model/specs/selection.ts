@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { termsOf } from '../selector.js';
-import { clusterName, labels, labelSelector, text, unitName } from './common.js';
+import { clusterName, documented, labels, labelSelector, text, unitName } from './common.js';
 
 const EXPLICIT = 'write "all" to choose every cluster; otherwise give labels, a label selector or a list of names';
 
@@ -23,20 +23,17 @@ export const clusterSelection = z.union(
 export type ClusterSelection = z.infer<typeof clusterSelection>;
 
 /** Chooses objects. Every field that is given must match. */
-export const objectSelector = z
-  .strictObject({
-    /** `""` is the core group. */
-    apiGroup: z.string().optional(),
-    kind: text.optional(),
-    /** Also matches the Namespace of this name. */
-    namespace: text.optional(),
-    name: text.optional(),
-    labels: labels.optional(),
-    unit: unitName.optional(),
-  })
-  .refine(
-    ({ labels: wanted = {}, ...rest }) =>
-      [...Object.values(rest), ...Object.values(wanted)].some((v) => v !== undefined),
-    'give at least one of apiGroup, kind, namespace, name, labels and unit',
-  );
+export const objectSelector = documented({
+  /** `""` is the core group. */
+  apiGroup: z.string().optional(),
+  kind: text.optional(),
+  /** Also matches the Namespace of this name. */
+  namespace: text.optional(),
+  name: text.optional(),
+  labels: labels.optional(),
+  unit: unitName.optional(),
+}).refine(
+  ({ labels: wanted = {}, ...rest }) => [...Object.values(rest), ...Object.values(wanted)].some((v) => v !== undefined),
+  'give at least one of apiGroup, kind, namespace, name, labels and unit',
+);
 export type ObjectSelector = z.infer<typeof objectSelector>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { clusterName, dnsLabel, duration, retirement, unitName } from './common.js';
+import { clusterName, dnsLabel, documented, duration, retirement, unitName } from './common.js';
 import { gate } from './gate.js';
 import { manifestWorkSettings } from './manifest-work.js';
 import { readouts } from './readout.js';
@@ -10,24 +10,24 @@ const dependency = z.union(
 );
 
 /** What a unit says about itself on one cluster, apart from its objects and needs. */
-export const unitSettings = z.strictObject({
+export const unitSettings = documented({
   /** For its namespaced objects that have none. Default: `default`. */
   namespace: dnsLabel.optional(),
   /** Units that must be ready first. */
   after: z.array(dependency).optional(),
-  /** Conditions on live objects, beyond the readiness of its own. */
+  /** Conditions on live objects, beyond the readiness of its own. Default: none. */
   readyWhen: z.array(gate).optional(),
   /** Live values that `fleetc status` prints beside the unit, by name. */
   shows: readouts.optional(),
   /** How long it may take to become ready. Default: the delivery's. */
   timeout: duration.optional(),
-  /** Marks every object as create-only. */
+  /** Marks every object as create-only. Default: false. */
   createOnly: z.boolean().optional(),
-  /** Marks every object as never pruned. */
-  neverPrune: z.boolean().optional(),
+  /** `never`: its objects stay when they leave the fleet. Default: what each object's own mark says. */
+  prune: z.enum(['never']).optional(),
   /** Its ManifestWork, on clusters that an OCM hub delivers to. */
   manifestWork: manifestWorkSettings.optional(),
-  /** The unit leaves: its objects are deleted, or left running. */
+  /** The unit leaves: its objects are deleted, or left running. Default: the cluster's `retire`. */
   retire: retirement.optional(),
 });
 export type UnitSettings = z.infer<typeof unitSettings>;
