@@ -23,6 +23,14 @@ test.each([
   expect(observed(fate({ [name]: ALICE })).release('a').spec.values.partyName).toBe(cleaned);
 });
 
+test("values that are undefined leave the federation's in place", () => {
+  const result = observed(fate({ alice: { ...ALICE, values: { partyId: undefined, modules: { nginx: undefined } } } }));
+  expect(result.release('a').spec.values).toMatchObject({
+    partyId: '9999',
+    modules: { nginx: { type: 'LoadBalancer' } },
+  });
+});
+
 test('with an empty lock the exchange has no routes, and the parties wait', () => {
   const result = observed(fate(both), {});
   expect([result.errors, result.warnings, sniOf(result)]).toEqual([[], [], []]);
@@ -188,6 +196,10 @@ test.each([
     {},
     'never the value itself',
   ],
+  ['one password for all', { alice: { ...ALICE, passwords: 'hunter2' } }, {}, 'passwords is not valid'],
+  ['credentials as text', both, { registry: { credentials: 'me:hunter2' } }, 'credentials is not valid'],
+  ['credentials in a URL', both, { chartUrl: 'https://me:hunter2@charts.example' }, 'without credentials'],
+  ['a cluster that is undefined', { carol: { id: 1, cluster: undefined, addresses: external } }, {}, 'give a cluster'],
 ] as [string, Record<string, FatePartyProps>, object, string][])('refuses %s', (_name, parties, props, expected) => {
   const errors = JSON.stringify(observed(fate(parties, props)).errors);
   expect(errors).toContain(expected);

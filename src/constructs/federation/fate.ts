@@ -23,7 +23,10 @@ export interface FatePartyProps extends ParticipantProps, ExposedProps {
   readonly id: number;
   /** @default observed */
   readonly addresses?: { readonly nginx?: Address; readonly pulsar?: Address };
-  /** `notebook` is a hash, as Jupyter writes it. */
+  /**
+   * `notebook` is a hash, as Jupyter writes it.
+   * @default the chart's, with a warning
+   */
   readonly passwords?: { readonly [Name in 'mysql' | 'fateboard' | 'notebook']?: SecretSource };
 }
 
@@ -84,7 +87,7 @@ export class FateFederation extends Component {
 
   constructor(scope: Construct, name: string, props: FateFederationProps) {
     super(scope, name);
-    const parsed = this.check(federationProps, props);
+    const parsed = this.check(federationProps, props, { hideValues: true });
     if (!parsed) return;
     const federation = { ...parsed, name };
     this.federation = { ...federation, exchange: new FateExchange(this, federation, props.exchange, this.parties) };

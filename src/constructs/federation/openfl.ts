@@ -23,7 +23,10 @@ export interface OpenFlDirectorProps extends ParticipantProps, ExposedProps {
   readonly sampleShape?: readonly number[];
   /** @default [1] */
   readonly targetShape?: readonly number[];
-  /** `notebook` is a hash, as Jupyter writes it. */
+  /**
+   * `notebook` is a hash, as Jupyter writes it.
+   * @default the chart's, with a warning
+   */
   readonly passwords?: { readonly notebook?: SecretSource };
 }
 
@@ -108,7 +111,7 @@ export class OpenFlFederation extends Component {
 
   constructor(scope: Construct, name: string, props: OpenFlFederationProps) {
     super(scope, name);
-    const parsed = this.check(federationProps, props);
+    const parsed = this.check(federationProps, props, { hideValues: true });
     if (!parsed) return;
     const [federation, title] = [{ ...parsed, name }, props.director.name ?? 'director'];
     this.federation = {

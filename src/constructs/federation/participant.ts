@@ -39,7 +39,7 @@ export abstract class Participant<
       const problem = this.name === '' ? 'has no letter a-z and no digit' : `is over ${LONGEST_NAME} characters`;
       this.error('federation/invalid-name', `the name ${JSON.stringify(title)} ${problem}`, 'choose another name');
     } else {
-      this.props = this.check(schema, props);
+      this.props = this.check(schema, props, { hideValues: true });
     }
   }
 

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import type { ClusterRef, SecretSource } from '../core.js';
+import { SecretReference, type ClusterRef, type SecretSource } from '../core.js';
 import type { Values } from './values.js';
 
 export interface Issuer {
@@ -51,8 +51,12 @@ export interface ReadyMadeCertificate {
 }
 
 export interface ParticipantProps extends SharedProps {
+  /** @default none: it is external */
   readonly cluster?: ClusterRef;
-  /** It must be the participant's alone, since the charts' objects have fixed names. */
+  /**
+   * It must be the participant's alone, since the charts' objects have fixed names.
+   * @default `<federation>-<name>`; for an envoy, `<federation>-envoy`
+   */
   readonly namespace?: string;
   /**
    * `keep`: create the namespace, and never delete it. `delete`: delete it with the participant. `existing`: leave it be.
@@ -68,6 +72,10 @@ export interface ParticipantProps extends SharedProps {
    * @default a Flux HelmRelease
    */
   readonly localChart?: string;
+  /**
+   * The participant leaves: what it has is deleted, or left running.
+   * @default its cluster's `retire`
+   */
   readonly retire?: 'delete' | 'orphan';
 }
 
@@ -82,8 +90,7 @@ const HOST_NAME = new RegExp(`^${LABEL}(\\.${LABEL})*$`);
 export const text = z.string().min(1, 'give a value that is not empty');
 const hostName = z.string().regex(HOST_NAME, 'write a DNS name in lower case, such as fed.example.com');
 
-/** Checked with the Secret that it goes into, by messages that quote no value. */
-export const secret = z.custom<SecretSource>((value) => value !== undefined, 'name a secret value: { key: NAME }');
+export const secret = SecretReference.source;
 
 export const address = z.strictObject({
   host: z.string().refine((host) => isIP(host) > 0 || HOST_NAME.test(host), 'give a host name or an IP address'),
@@ -130,8 +137,11 @@ export const participantShape = {
   retire: z.enum(['delete', 'orphan']).optional(),
 };
 
-export const PLACE_IT = 'give a cluster; or, if it is external, both addresses with their ports';
+export const PLACE_IT =
+  'give a cluster; or, if it is external, leave that out and give both addresses with their ports';
 
 export function isPlaced(props: { cluster?: unknown; addresses?: Record<string, Address | undefined> }): boolean {
-  return props.cluster !== undefined || Object.values(props.addresses ?? {}).filter((each) => each?.port).length === 2;
+  // `cluster: undefined` is a slip, which must not take a participant off its cluster.
+  if ('cluster' in props) return props.cluster !== undefined;
+  return Object.values(props.addresses ?? {}).filter((each) => each?.port).length === 2;
 }

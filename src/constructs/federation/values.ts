@@ -5,9 +5,10 @@ function isMap(value: unknown): value is Values {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** As Helm merges: maps by key, and anything else is replaced. */
+/** As Helm merges: maps by key, and anything else is replaced. `undefined` says nothing. */
 export function mergeValues(base: Values, over: Values = {}): Values {
-  const merged = Object.entries(over).map(([key, value]) => {
+  const stated = Object.entries(over).filter(([, value]) => value !== undefined);
+  const merged = stated.map(([key, value]) => {
     const under = base[key];
     return [key, isMap(under) && isMap(value) ? mergeValues(under, value) : value];
   });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SecretReference } from '../core.js';
 import type { ClusterRef, Clusters, ClusterView, KubernetesObject, PerCluster, SecretSource } from '../core.js';
 
 /** An operator as a catalogue offers it. */
@@ -81,9 +82,7 @@ export interface LeafHubsProps {
 
 const text = z.string().min(1, 'give a value that is not empty');
 const aFunction = z.custom((value) => typeof value === 'function', 'give a function');
-const REFERENCE = 'write { key: NAME }, never the value itself';
-// The rest of a source is checked with the Secret that it goes into.
-const source = z.record(z.string(), z.unknown(), REFERENCE);
+const { source } = SecretReference;
 const release = z.strictObject({ channel: text, csv: text, images: z.array(text).optional() });
 const kafka = z.strictObject({
   bootstrapServer: z.union([text, source], 'write "host:port" or { key: NAME }'),
@@ -95,7 +94,7 @@ export const leafHubsProps = z.strictObject({
   clusters: z.unknown().optional(),
   optional: z.boolean().optional(),
   kafka: z.union([z.literal('existing'), kafka], 'write { bootstrapServer, ca: { key: NAME } } or "existing"'),
-  pullSecret: z.union([z.literal('existing'), source], REFERENCE),
+  pullSecret: z.union([z.literal('existing'), source], 'write { key: NAME } or "existing", never the value itself'),
   pullSecretName: text.optional(),
   acm: release.optional(),
   mce: release.optional(),
