@@ -102,7 +102,11 @@ export class Unit<N extends Needs = Record<never, never>> extends Component {
       ...sourcesOfTools(props ?? {}, draft, registry),
     ];
     const on = settingsOf(draft, registry.report);
-    declareUnit(draft, { on, sources, namespace: typeof namespace === 'string' ? namespace : undefined }, registry);
+    declareUnit(
+      draft,
+      { on, sources, namespace: typeof namespace === 'string' ? namespace : namespace && null },
+      registry,
+    );
   }
 
   /** This unit on one cluster, for another unit's `after`. */

@@ -66,8 +66,8 @@ export interface UnitOnCluster {
 export interface UnitModel extends Omit<Declared<unknown>, 'spec'> {
   readonly on: (cluster: ClusterModel, report: Report) => UnitOnCluster;
   readonly sources: readonly Source[];
-  /** The namespace for YAML objects that name this unit and have none. */
-  readonly namespace?: string;
+  /** The namespace for YAML objects that name this unit and have none. `null`: it depends on the cluster. */
+  readonly namespace?: string | null;
 }
 
 /** `check` returns what is wrong with an object, if anything. It reads the cluster through `track`. */

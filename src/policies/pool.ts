@@ -40,11 +40,13 @@ export function poolObjects(
   const namespaces = new Map(units.map(({ name, namespace }) => [name, namespace]));
   const placed = objects.flatMap((resource): PoolObject[] => {
     const named = resource.manifest.metadata.annotations?.[MARK.unit];
-    const manifest = inNamespace(
-      withoutAnnotations(resource.manifest, [MARK.unit]),
-      kinds,
-      namespaces.get(named ?? ''),
-    );
+    const stated = namespaces.get(named ?? '');
+    const manifest = inNamespace(withoutAnnotations(resource.manifest, [MARK.unit]), kinds, stated ?? undefined);
+    if (stated === null && manifest.metadata.namespace && !resource.manifest.metadata.namespace) {
+      const message = `${describeObject(resource.manifest)} has no namespace, and its unit's depends on the cluster`;
+      const fix = 'give the object a namespace, or the unit one that is not a function';
+      report.error('input/invalid-value', resource.origin(['metadata']), message, fix);
+    }
     const unit =
       named ?? (isNamespace(manifest) ? manifest.metadata.name : manifest.metadata.namespace) ?? CLUSTER_SCOPED_UNIT;
     const problem = unitName.safeParse(unit).error?.issues[0]?.message;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { ApiObject, App, Chart } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { expect, test } from 'vitest';
-import { Binding, Cluster, Fleet, mark, Override, Unit } from '../../src/index.js';
+import { Binding, Cluster, Fact, Fleet, mark, Override, Rule, Unit } from '../../src/index.js';
 import { compiled, tryCompile, yaml } from '../support/fleet.js';
 import { cluster, configMap } from '../support/objects.js';
 import { tempFolder, writeFiles } from '../support/project.js';
@@ -128,6 +128,35 @@ test("every diagnostic of a program comes in one run, at the user's line", () =>
       return code ? [`test/compiler/constructs.test.ts:${i + 1} ${code}`] : [];
     });
   expect(tryCompile(fleet).errors.map(({ at, code }) => `${at.file}:${at.line} ${code}`)).toEqual(marked);
+});
+
+test("a YAML object does not fall into `default` where its unit's namespace is a function", () => {
+  const directory = tempFolder();
+  const metadata = { name: 'c', annotations: { 'fleetc.dev/unit': 'u' } };
+  writeFiles(directory, { 'c.yaml': yaml({ apiVersion: 'v1', kind: 'ConfigMap', metadata }) });
+  const fleet = threeClusters({ directory });
+  fleet.load('c.yaml');
+  new Unit(fleet, 'u', { clusters: 'all', namespace: (view) => view.property('region') });
+  expect(tryCompile(fleet).errors).toMatchObject([{ message: expect.stringContaining('depends on the cluster') }]);
+});
+
+test('a rule exempts a cluster by its construct', () => {
+  const fleet = threeClusters();
+  new Unit(fleet, 'u', { clusters: 'all', objects: [configMap('c')] });
+  new Rule(fleet, 'never', { check: () => false, exempt: [{ clusters: [new Cluster(fleet, 'd'), 'a'] }] });
+  expect(tryCompile(fleet).errors).toMatchObject([{ code: 'rule/broken', clusters: ['b', 'c'] }]);
+});
+
+test('a field without a type is any JSON value, as in YAML', () => {
+  const fleet = threeClusters();
+  const value = Fact.field('a', { apiVersion: 'v1', kind: 'Node', name: 'n', expression: 'object.spec' });
+  new Unit(fleet, 'u', {
+    clusters: ['b'],
+    needs: { value },
+    objects: ({ facts }) => [configMap('c', { value: JSON.stringify(facts.value) })],
+  });
+  const lock = { a: { facts: { 'Node n object.spec': { taints: [] } } } };
+  expect(compiled(fleet, { lock }).objects('b')[0].data).toEqual({ value: '{"taints":[]}' });
 });
 
 test('an object outside any unit is an error, not less output', () => {
