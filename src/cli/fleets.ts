@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { setHost } from '../constructs/host.js';
 import { displayPath } from '../load/files.js';
 import { loadYamlFleet } from '../load/yaml-fleet.js';
 import { FleetError } from '../model/diagnostic.js';
 import type { FleetModel } from '../model/fleet.js';
 import { show, suggest } from '../model/text.js';
+import { importProgram } from './import-program.js';
 import { EXIT, tell } from './terminal.js';
 
 const DEFAULT_PARENT = 'fleets';
@@ -52,15 +52,7 @@ export function chooseFleets(models: readonly FleetModel[], name: string | undef
   throw new FleetError(`there is no fleet ${show(name)}; ${suggest(name, names)}`);
 }
 
-let typescriptReady = false;
-
 async function runProgram(program: string, directory: string): Promise<FleetModel[]> {
-  if (!typescriptReady) {
-    process.setSourceMapsEnabled(true);
-    (await import('tsx/cjs/api')).register();
-    (await import('tsx/esm/api')).register();
-    typescriptReady = true;
-  }
   const models: FleetModel[] = [];
   setHost({ directory, accept: (model) => models.push(model) });
   // A program that exits, or waits for ever, must not pass for a clean run or for a finding.
@@ -70,7 +62,7 @@ async function runProgram(program: string, directory: string): Promise<FleetMode
   };
   process.once('exit', endedEarly);
   try {
-    await import(pathToFileURL(program).href);
+    await importProgram(program);
   } finally {
     process.off('exit', endedEarly);
     setHost(undefined);

@@ -1,3 +1,4 @@
+import { remember } from '../model/collections.js';
 import type { ClusterModel } from '../model/fleet.js';
 import { own, type StringMap } from '../model/json.js';
 import type { Track } from '../model/shared-results.js';
@@ -69,7 +70,9 @@ export function viewThrough(
   };
 }
 
+const views = new WeakMap<ClusterModel, ClusterView>();
+
 /** @internal */
 export function viewOf(cluster: ClusterModel): ClusterView {
-  return viewThrough(cluster, (probe) => probe(cluster));
+  return remember(views, cluster, () => Object.freeze(viewThrough(cluster, (probe) => probe(cluster))));
 }

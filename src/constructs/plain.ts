@@ -7,24 +7,33 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
 }
 
 /** A copy of a program's value as JSON data. What JSON would change in silence is refused. */
-export function toPlain(value: unknown, path: Path = []): Json {
-  const refuse = (problem: string, fix: string): never => {
-    throw new BuildError(`${formatPath(path) || 'an object'} ${problem}`, fix);
+export function toPlain(value: unknown): Json {
+  return copyOf(value, []);
+}
+
+/** Every built object passes through here, so one `path` is changed in place. */
+function copyOf(value: unknown, path: (string | number)[]): Json {
+  if (value === null || typeof value === 'boolean' || Number.isFinite(value)) return value as Json;
+  if (typeof value === 'string' && !/\p{Surrogate}/u.test(value)) return value;
+  if (path.length > LIMITS.nesting) throw refusal(path, 'nests too deeply', 'look for a value that contains itself');
+  const child = (key: string | number, item: unknown): Json => {
+    path.push(key);
+    const copy = copyOf(item, path);
+    path.pop();
+    return copy;
   };
-  if (path.length > LIMITS.nesting) refuse('nests too deeply', 'look for a value that contains itself');
-  if (value === null || typeof value === 'boolean') return value;
-  if (typeof value === 'string')
-    return /\p{Surrogate}/u.test(value) ? refuse('has half a surrogate pair', 'cut text at whole characters') : value;
-  if (typeof value === 'number') return Number.isFinite(value) ? value : refuse(`is ${value}`, 'give a finite number');
-  if (Array.isArray(value)) return Array.from(value, (item, i) => toPlain(item, [...path, i]));
-  if (!isPlainObject(value)) {
-    return refuse(
-      `is ${value === undefined ? 'undefined' : `a ${value.constructor.name}`}`,
-      'use text, numbers, booleans, lists and plain objects',
-    );
+  if (Array.isArray(value)) return Array.from(value, (item, i) => child(i, item));
+  if (isPlainObject(value)) {
+    const copy: Record<string, Json> = {};
+    for (const key of Object.keys(value)) if (value[key] !== undefined) setOwn(copy, key, child(key, value[key]));
+    return copy;
   }
-  const copy: Record<string, Json> = {};
-  for (const [key, child] of Object.entries(value))
-    if (child !== undefined) setOwn(copy, key, toPlain(child, [...path, key]));
-  return copy;
+  if (typeof value === 'string') throw refusal(path, 'has half a surrogate pair', 'cut text at whole characters');
+  if (typeof value === 'number') throw refusal(path, `is ${value}`, 'give a finite number');
+  const kind = value === undefined ? 'undefined' : `a ${(value as object).constructor.name}`;
+  throw refusal(path, `is ${kind}`, 'use text, numbers, booleans, lists and plain objects');
+}
+
+function refusal(path: Path, problem: string, fix: string): BuildError {
+  return new BuildError(`${formatPath(path) || 'an object'} ${problem}`, fix);
 }

@@ -7,7 +7,7 @@ import { text } from '../model/specs/common.js';
 import { validate } from '../model/validate.js';
 import { listItems } from './list-items.js';
 
-const SERVER_OWNED = [
+const SERVER_METADATA = [
   'uid',
   'resourceVersion',
   'generation',
@@ -17,6 +17,7 @@ const SERVER_OWNED = [
   'deletionTimestamp',
   'deletionGracePeriodSeconds',
 ];
+const SERVER_OWNED = [['status'], ...SERVER_METADATA.map((field) => ['metadata', field])];
 /** It holds a copy of the whole object, a Secret's values included. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -50,6 +51,10 @@ export function readObjects(value: Json, origin: Origin, report: Report): Resour
 
 /** Helm charts often leave `labels:` or `namespace:` empty, and the server reads a label without a value as "". */
 function withoutBlanks(manifest: Manifest): Manifest {
+  const { labels, annotations } = manifest.metadata;
+  const values: unknown[] = Object.values(manifest.metadata);
+  const hasNull = (map: object = {}): boolean => Object.values(map).includes(null);
+  if (!values.includes(null) && !values.includes('') && !hasNull(labels) && !hasNull(annotations)) return manifest;
   const fields = Object.entries(manifest.metadata).filter(([, value]) => value !== null && value !== '');
   const metadata = fields.map(([key, value]) =>
     (key === 'labels' || key === 'annotations') && isObject(value)
@@ -66,8 +71,7 @@ export function readWorkload(value: Json, origin: Origin, report: Report): Resou
 
 export function asWorkload({ manifest, origin }: Resource): Resource {
   // An export names its owners by their UIDs. A cluster that has no such owner deletes the object at once.
-  const fields = manifest.metadata.uid === undefined ? SERVER_OWNED : [...SERVER_OWNED, 'ownerReferences'];
-  const paths = [['status'], ...fields.map((field) => ['metadata', field])];
+  const paths = manifest.metadata.uid === undefined ? SERVER_OWNED : [...SERVER_OWNED, ['metadata', 'ownerReferences']];
   const bare = paths.reduce(removeAt<Manifest>, withoutAnnotations(manifest, [LAST_APPLIED]));
   return resourceOf(share(bare), origin);
 }

@@ -48,8 +48,8 @@ export function idOfRef({ apiVersion, kind, namespace = '', name }: ObjectRef): 
   return `${groupOf(apiVersion)}/${kind}/${namespace}/${name}`;
 }
 
-export function idOf(manifest: Manifest): ObjectId {
-  return idOfRef(refOf(manifest));
+export function idOf({ apiVersion, kind, metadata: { namespace, name } }: Manifest): ObjectId {
+  return idOfRef({ apiVersion, kind, namespace: namespace || '', name });
 }
 
 export function parseId(id: ObjectId): Identity {
@@ -90,8 +90,8 @@ export function withAnnotations(manifest: Manifest, annotations: StringMap): Man
 
 /** A copy without these annotations, or `manifest` itself when it has none of them. */
 export function withoutAnnotations(manifest: Manifest, keys: readonly string[]): Manifest {
-  const { annotations, ...metadata } = manifest.metadata;
-  if (!annotations || !keys.some((key) => key in annotations)) return manifest;
+  if (!keys.some((key) => manifest.metadata.annotations?.[key] !== undefined)) return manifest;
+  const { annotations = {}, ...metadata } = manifest.metadata;
   const kept = Object.entries(annotations).filter(([key]) => !keys.includes(key));
   return { ...manifest, metadata: kept.length > 0 ? { ...metadata, annotations: Object.fromEntries(kept) } : metadata };
 }

@@ -1,5 +1,4 @@
 import { celProblem } from '../model/cel.js';
-import { remember } from '../model/collections.js';
 import type { Report } from '../model/diagnostic.js';
 import type { ClusterModel, Source, UnitModel } from '../model/fleet.js';
 import type { Path } from '../model/json.js';
@@ -29,12 +28,12 @@ export function schedule(
   boundTo: (cluster: ClusterModel) => readonly BoundUnit[],
   report: Report,
 ): PlannedCluster<ScheduledUnit>[] {
-  const checked = new Map<UnitSettings, true>();
+  const checked = new Set<object>();
   return clusters.map((cluster) => ({
     cluster,
     units: boundTo(cluster).map(({ unit, bindings, whole, objects }): ScheduledUnit => {
       const { settings, needs } = unit.on(cluster, report);
-      remember(checked, settings, () => checkExpressions(unit, settings, report));
+      checkExpressions(unit, settings, checked, report);
       const sources = whole ? unit.sources : NONE;
       const entry = entryOf(settings, cluster);
       if (sources.length + objects.length + entry.readyWhen.length + entry.after.length === 0 && !entry.retire) {
@@ -52,16 +51,25 @@ function entryOf({ after, readyWhen, shows, timeout, retire }: UnitSettings, clu
   const leaving = [retire, cluster.spec.retire].includes('orphan') ? 'orphan' : (retire ?? cluster.spec.retire);
   if (!after && !readyWhen && !shows && !timeout && !leaving) return PLAIN_ENTRY;
   return {
-    ...PLAIN_ENTRY,
     after: (after ?? NONE).map((edge) => (typeof edge === 'string' ? { cluster: cluster.name, unit: edge } : edge)),
     readyWhen: readyWhen ?? NONE,
+    facts: NONE,
+    secrets: NONE,
     shows,
     timeoutSeconds: timeout ? Math.max(1, durationSeconds(timeout)) : undefined,
     retire: leaving,
   };
 }
 
-function checkExpressions({ what, origin }: UnitModel, settings: UnitSettings, report: Report): true {
+function checkExpressions(
+  { what, origin }: UnitModel,
+  settings: UnitSettings,
+  seen: Set<object>,
+  report: Report,
+): void {
+  // Clusters share the settings that do not vary, even where others do.
+  const unseen = <T extends object>(setting?: T): T | undefined =>
+    setting && !seen.has(setting) && seen.add(setting) ? setting : undefined;
   const check = (path: Path, source: string | undefined, variable: string): void => {
     const problem = source && celProblem(source, [variable]);
     if (!problem) return;
@@ -69,11 +77,10 @@ function checkExpressions({ what, origin }: UnitModel, settings: UnitSettings, r
     const fix = `write CEL over the variable "${variable}", as in ${example}`;
     report.error('cel/invalid', origin(path), `${what}: ${show(source)} is not valid: ${problem}`, fix);
   };
-  settings.readyWhen?.forEach((gate, i) => {
+  unseen(settings.readyWhen)?.forEach((gate, i) => {
     for (const field of ['expression', 'failure'] as const) check(['readyWhen', i, field], gate[field], 'object');
   });
-  for (const [name, readout] of Object.entries(settings.shows ?? {})) {
+  for (const [name, readout] of Object.entries(unseen(settings.shows) ?? {})) {
     check(['shows', name, 'expression'], readout.expression, variableOf(readout));
   }
-  return true;
 }

@@ -21,6 +21,7 @@ interface Offloading {
 export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
   private readonly namespace: string;
   private readonly offloadings: Offloading[] = [];
+  private readonly made = new Map<object, Map<string, Placement>>();
 
   constructor(scope: Construct, id: string, props: LiqoProps = {}) {
     super(scope, id, props, { settings: clusterSettings, options: peeringOptions });
@@ -61,7 +62,13 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
       [provider, consumer],
     ] as const;
     const namespaces = sides.map(([local, peer]) =>
-      put(local, 'peer', peer, { ...namespaceFor(peer), shows: peeringState(peer) }, [this.installed(local)]),
+      put(
+        local,
+        'peer',
+        peer,
+        this.shared(peer, 'peer', () => ({ ...namespaceFor(peer), shows: peeringState(peer) })),
+        [this.installed(local)],
+      ),
     );
     if (!tunnel) return namespaces;
     const { server, client, namespace } = tunnel;
@@ -76,7 +83,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
   private placeDirection(link: LiqoLink, shared: UnitRef[]): void {
     const { consumer, provider, retire } = link;
     const admitted = this.placements.add(provider.cluster, this.unitName('tenant', consumer.id), {
-      ...tenant(link),
+      ...this.shared(link.options, `tenant ${consumer.id}`, () => tenant(link)),
       after: shared,
       retire,
     });
@@ -86,10 +93,17 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
       retire,
     });
     this.placements.add(consumer.cluster, this.unitName('slice', provider.id), {
-      ...slice(link),
+      ...this.shared(link.options, `slice ${provider.id}`, () => slice(link)),
       after: [known],
       retire,
     });
+  }
+
+  /** In a mesh, many clusters say the same of one peer, so it is made once for the settings that it comes from. */
+  private shared(settings: object, key: string, make: () => Placement): Placement {
+    const made = this.made.get(settings) ?? new Map<string, Placement>();
+    this.made.set(settings, made.set(key, made.get(key) ?? make()));
+    return made.get(key) as Placement;
   }
 
   private placeOffloading({ namespace, props, line }: Offloading, links: readonly LiqoLink[]): void {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Construct } from 'constructs';
 import { Fact, Unit } from '../core.js';
 import type { ClusterView, Gate, KubernetesObject, PerCluster, Readout, UnitRef } from '../core.js';
@@ -32,8 +33,7 @@ export class Placements {
       const setting = <T>(of: (placement: Placement, cluster: string) => T): PerCluster<T> => {
         const values = new Map([...byCluster].map(([cluster, placement]) => [cluster, of(placement, cluster)]));
         const [first, ...others] = values.values();
-        const text = JSON.stringify(first);
-        const agreed = !(first instanceof Fact) && others.every((value) => JSON.stringify(value) === text);
+        const agreed = !(first instanceof Fact) && others.every((value) => isDeepStrictEqual(value, first));
         return agreed ? (first as T) : (cluster) => values.get(cluster.name) as T;
       };
       const settings = {

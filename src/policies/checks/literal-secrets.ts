@@ -21,10 +21,14 @@ function isAllowed(object: JsonObject): boolean {
   return getAt(object, ['metadata', 'annotations', MARK.allowLiteralSecret]) === 'true';
 }
 
-function literalSecrets(value: Json | undefined, path: Path): Path[] {
+function literalSecrets(value: JsonObject | readonly Json[], path: Path, found: Path[] = []): Path[] {
   if (isObject(value) && value.kind === 'Secret' && value.apiVersion === 'v1') {
-    return secretValues(value).length > 0 && !isSopsEncrypted(value) && !isAllowed(value) ? [path] : [];
+    if (secretValues(value).length > 0 && !isSopsEncrypted(value) && !isAllowed(value)) found.push(path);
+    return found;
   }
-  const children = isList(value) ? [...value.entries()] : isObject(value) ? Object.entries(value) : [];
-  return children.flatMap(([key, child]) => (typeof child === 'object' ? literalSecrets(child, [...path, key]) : []));
+  for (const key of isList(value) ? value.keys() : Object.keys(value)) {
+    const child = (value as JsonObject)[key];
+    if (typeof child === 'object' && child !== null) literalSecrets(child, [...path, key], found);
+  }
+  return found;
 }
