@@ -4,6 +4,7 @@ import { Cluster, Fleet, Kyma, type KymaProps, type KymaRuntimeSettings } from '
 import { formatDiagnostic } from '../../src/model/diagnostic.js';
 import { factKey } from '../../src/model/lock.js';
 import { describeObject } from '../../src/model/manifest.js';
+import { synthesize } from '../../src/synth.js';
 import { compiled, tryCompile, yaml } from '../support/fleet.js';
 import { tempFolder, writeFiles } from '../support/project.js';
 import { API, CATALOG, GROUP, meta, template } from './support.js';
@@ -70,7 +71,7 @@ describe('with lifecycle-manager', () => {
       },
     ]);
     expect(result.unit('kcp', 'kyma-catalog').objects).toHaveLength(CATALOG.length);
-    expect([result.unitsOn('eu-1'), result.warnings]).toEqual([[], []]);
+    expect([result.objects('eu-1'), result.warnings]).toEqual([[], []]);
   });
 
   test('the gate follows enforced modules, so that Git can drop one that fails', () => {
@@ -192,6 +193,23 @@ describe('without lifecycle-manager', () => {
     const result = compiled(fleet);
     expect([result.tree(), result.warnings]).toEqual([compiled(program(ALONE)).tree(), []]);
   });
+});
+
+test('under Argo CD, runtimes go to lifecycle-manager only after a commit that orphans them', () => {
+  const out = tempFolder();
+  const commit = (props: Partial<KymaProps>, retire?: 'orphan') => () => {
+    const fleet = new Fleet({ name: 'demo', repository: { url: 'https://example.com/fleet.git' } });
+    new Cluster(fleet, 'kcp');
+    new Cluster(fleet, 'eu-1', { delivery: 'argocd' });
+    new Kyma(fleet, 'kyma', { controlPlane: 'kcp', catalog: CATALOG, ...props }).runtimes(['eu-1'], {
+      ...{ channel: 'regular', modules: ['istio'], retire },
+    });
+    synthesize([fleet.model()], { out });
+  };
+  commit(ALONE)();
+  expect(commit({})).toThrow(/loses Kyma kyma-system.default/);
+  commit(ALONE, 'orphan')();
+  commit({})();
 });
 
 describe('the profile 2024-05', () => {

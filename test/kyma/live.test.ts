@@ -83,6 +83,19 @@ describeWith([...KUBE, 'upstream'], 'Kyma on real API servers', () => {
     await live.apply();
   });
 
+  test('handing a runtime over to lifecycle-manager leaves the tenant’s Kyma as it is', async () => {
+    const live = fleet('kyma', { secrets });
+    live.synth(program(alone(), {}));
+    await live.apply();
+    const chosen = await on('eu-1', 'tenant').patch(await remote(), { spec: { modules: [{ name: 'keda' }] } });
+    live.synth(program({}, {}));
+    await live.apply({ allowEmpty: true });
+    expect(await remote()).toMatchObject({ metadata: { uid: chosen.metadata.uid }, spec: chosen.spec });
+    live.synth(program({}));
+    await live.apply();
+    await on('eu-1').remove(chosen);
+  });
+
   /** Copies the spec once, and reports what the runtime's own Kyma asks for. */
   const playLifecycleManager = () =>
     play(async () => {

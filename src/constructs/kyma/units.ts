@@ -52,6 +52,9 @@ export function declareManaged(plane: ControlPlane, runtimes: readonly Runtime[]
       },
     });
   }
+  // Where the fleet did the sync until now, the tenant's Kyma must be let go of, not pruned.
+  const all = runtimes.map(({ cluster }) => cluster);
+  if (all.length > 0) new Unit(scope, `${prefix}-default`, { clusters: all, retire: 'orphan' });
   const enforced = runtimes.filter(({ enforceModules }) => enforceModules);
   if (enforced.length === 0) return;
   const { on, ...shared } = onRuntimes(enforced);
