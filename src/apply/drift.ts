@@ -122,7 +122,7 @@ class DriftCheck {
       }
     };
     await Promise.all(desired.objects.map(checkOne));
-    if (inventory) await this.findStale(client, desired, inventory);
+    if (inventory) await this.findStale(client, desired, inventory, found);
     if (this.behindHub && desired.objects.length > 0) await this.askAgent(client, desired, found);
   }
 
@@ -183,9 +183,14 @@ class DriftCheck {
     return [{ state: 'changed', ...subject, fields: [...fields, ...additions], ...(note && { note }) }];
   }
 
-  private async findStale(client: KubeClient, desired: DesiredState, inventory: InventoryStore): Promise<void> {
+  private async findStale(
+    client: KubeClient,
+    desired: DesiredState,
+    inventory: InventoryStore,
+    found: ReadonlyMap<ObjectId, LiveObject>,
+  ): Promise<void> {
     const entries = new Map([...inventory.entries].filter(([, { unit }]) => this.covers(unit)));
-    const steps = await surveyPrune(client, { ...pruneScene(this.site, desired, inventory), entries });
+    const steps = await surveyPrune(client, { ...pruneScene(this.site, desired, inventory), entries }, found);
     for (const { action, entry, live, reason } of steps) {
       if (action === 'forget') continue;
       const note = action === 'orphan' ? `to be left in place: ${reason}` : 'to be deleted';

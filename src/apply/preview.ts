@@ -49,7 +49,7 @@ export async function preview(run: ClusterRun, connections: Connections): Promis
     await Promise.all(objects.map((object) => previewOne(object).catch(failure(object))));
   }
   const scene = pruneScene(site, desired, inventory);
-  const steps = await surveyPrune(client, scene);
+  const steps = await surveyPrune(client, scene, found);
   for (const step of steps) reportStep(run, step);
   checkConsent(run, scene, steps);
 }

@@ -1,8 +1,10 @@
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import type { ApplyOptions } from '../../src/apply/index.js';
 import { startFleetc, writeFiles } from '../support/project.js';
 import { startProxy, type Fault } from './proxy.js';
 import { changesOf, errorsOf, marked, widget, widgetCrd, type Clusters } from './support.js';
@@ -184,6 +186,55 @@ export function faultCases({ scene, server, on }: Clusters) {
       expect(await errorWith(running('console.error("log in first"); process.exit(1)'))).toContain('log in first');
       expect(await errorWith(running('console.log("marker-token")'))).toMatch(/it printed no ExecCredential$/);
       expect(await errorWith(running('setInterval(() => {}, 1000)'), 0.1)).toContain('it did not finish');
+    });
+
+    test('a client certificate is shown, from files, data or a plugin, and an OIDC token is sent', async () => {
+      const s = await proxied();
+      s.declare(s.configMap('c'));
+      const shownBy = async (user: object) => {
+        s.proxy.seen.length = 0;
+        expect(errorsOf(await s.tryDrift({ kubeconfig: s.kubeconfigWith(user, { server: s.proxy.url }) }))).toBe('');
+        return [...new Set(s.proxy.seen.map(({ certificate, token }) => certificate ?? token))];
+      };
+      const { certFile, keyFile } = server();
+      const [cert, key] = [readFileSync(certFile, 'utf8'), readFileSync(keyFile, 'utf8')];
+      const answer = JSON.stringify({ status: { clientCertificateData: cert, clientKeyData: key } });
+      for (const user of [
+        { 'client-certificate': certFile, 'client-key': keyFile },
+        { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) },
+        { exec: { command: process.execPath, args: ['-p', JSON.stringify(answer)] } },
+      ]) {
+        expect(await shownBy(user)).toEqual([new X509Certificate(cert).fingerprint256]);
+      }
+      const token = [{}, { exp: 2 ** 33 }, {}]
+        .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+        .join('.');
+      expect(await shownBy({ 'auth-provider': { name: 'oidc', config: { 'id-token': token } } })).toEqual([token]);
+    });
+
+    test('a server that the kubeconfig’s authority did not sign is sent nothing', async () => {
+      const s = await proxied();
+      s.declare(s.configMap('c'));
+      const cluster = { server: s.proxy.url, 'certificate-authority': server('west').certFile };
+      expect(await s.refused({ kubeconfig: s.kubeconfigWith({ token: 'any' }, cluster) })).toContain('certificate');
+      expect(s.proxy.seen).toEqual([]);
+    });
+
+    test.concurrent('a Lease of another machine is waited out, unless it is renewed', async () => {
+      const s = await scene();
+      s.declare(s.configMap('c'));
+      const renewedAt = (time: number) => ({ renewTime: new Date(time).toISOString().replace('Z', '000Z') });
+      const spec = { holderIdentity: 'ci@runner pid 7 [elsewhere.1]', leaseDurationSeconds: 30 };
+      await s.create({ ...s.lease, spec: { ...spec, ...renewedAt(Date.now() - 5000) } });
+      let renewal: unknown;
+      const onProgress: ApplyOptions['onProgress'] = ({ type }) => {
+        if (type === 'waiting') renewal ??= s.patch(s.lease, { spec: renewedAt(Date.now()) });
+      };
+      expect(await s.refused({ onProgress })).toContain('another apply is running: ci@runner');
+      const expiry = Date.now() + 3000;
+      await s.patch(s.lease, { spec: renewedAt(expiry - 30_000) });
+      expect(await s.applied()).toEqual(['create c']);
+      expect(Date.now()).toBeGreaterThanOrEqual(expiry);
     });
 
     test('a tokenFile and a proxy-url are used', async () => {

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import { afterAll } from 'vitest';
 import type { ApiServer } from '../../scripts/control-plane.js';
 
@@ -10,6 +11,8 @@ export interface Seen {
   readonly method: string;
   readonly url: string;
   readonly token: string | undefined;
+  /** The fingerprint of the client's certificate. */
+  readonly certificate: string | undefined;
   readonly at: number;
   /** Neither a read nor a dry run. */
   readonly writes: boolean;
@@ -40,7 +43,9 @@ export async function startProxy(server: ApiServer) {
   async function handle(incoming: IncomingMessage, outgoing: ServerResponse) {
     const { method = '', url = '', headers } = incoming;
     const writes = method !== 'GET' && !url.includes('dryRun=All');
-    const seen = { method, url, writes, token: headers.authorization?.slice('Bearer '.length), at: Date.now() };
+    const certificate = (incoming.socket as TLSSocket).getPeerCertificate().fingerprint256;
+    const token = headers.authorization?.slice('Bearer '.length);
+    const seen = { method, url, writes, token, certificate, at: Date.now() };
     proxy.seen.push(seen);
     proxy.mostAtOnce = Math.max(proxy.mostAtOnce, ++open);
     outgoing.on('close', () => open--);
@@ -57,7 +62,8 @@ export async function startProxy(server: ApiServer) {
     await once(forwarded.on('error', () => outgoing.destroy()).end(body), 'response');
   }
 
-  const listener = createServer({ cert, key: readFileSync(server.keyFile) }, (incoming, outgoing) => {
+  const tls = { cert, key: readFileSync(server.keyFile), requestCert: true, rejectUnauthorized: false };
+  const listener = createServer(tls, (incoming, outgoing) => {
     handled.push(handle(incoming, outgoing).catch(() => outgoing.destroy()));
   });
   listener.on('secureConnection', () => proxy.connections++);

@@ -174,7 +174,10 @@ export function pruneCases({ scene, server }: Clusters) {
       ];
       await s.deliver(core);
       const { uid } = (await s.get(core)).metadata;
-      expect(await s.deliver(grouped)).not.toContain('delete e');
+      s.declare(grouped);
+      expect((await s.findings()).map(({ state }) => state)).not.toContain('stale');
+      expect(await s.applied({ dryRun: true })).not.toContain('delete e');
+      expect(await s.applied()).not.toContain('delete e');
       expect([(await s.get(grouped)).metadata.uid, await s.tracked()]).toEqual([uid, ['e']]);
     });
 

@@ -19,7 +19,10 @@ export function writeTree(dist: string, fleet: string, clusters: Record<string, 
     for (const [unit, spec] of Object.entries(units)) {
       const { objects, ...entry } = Array.isArray(spec) ? { objects: spec } : spec;
       const escaped = (object: unknown) =>
-        JSON.stringify(object).replace(/[\u007f-\u009f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
+        JSON.stringify(object).replace(
+          /[\u007f-\u009f\u2028\u2029\ufeff-\uffff]/g,
+          (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+        );
       if (objects)
         files[treePath.manifests(name, unit)] = objects.map((object) => `---\n${escaped(object)}\n`).join('');
       if (Object.keys(entry).length > 0) files[treePath.unit(name, unit)] = JSON.stringify(entry);

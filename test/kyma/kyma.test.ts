@@ -198,10 +198,13 @@ describe('without lifecycle-manager', () => {
 test('under Argo CD, runtimes go to lifecycle-manager only after a commit that orphans them', () => {
   const out = tempFolder();
   const commit = (props: Partial<KymaProps>, retire?: 'orphan') => () => {
-    const fleet = new Fleet({ name: 'demo', repository: { url: 'https://example.com/fleet.git' } });
-    new Cluster(fleet, 'kcp');
-    new Cluster(fleet, 'eu-1', { delivery: 'argocd' });
-    new Kyma(fleet, 'kyma', { controlPlane: 'kcp', catalog: CATALOG, ...props }).runtimes(['eu-1'], {
+    const fleet = new Fleet({
+      name: 'demo',
+      repository: { url: 'https://example.com/fleet.git' },
+      secretStore: { name: 'vault' },
+    });
+    new Cluster(fleet, 'kcp', { delivery: 'argocd' });
+    new Kyma(fleet, 'kyma', { controlPlane: 'kcp', catalog: CATALOG, ...props }).runtimes(['kcp'], {
       ...{ channel: 'regular', modules: ['istio'], retire },
     });
     synthesize([fleet.model()], { out });

@@ -38,10 +38,12 @@ export function staleEntries({ desired, entries, isHeld }: PruneScene): Entry[] 
   return [...entries.values()].filter(({ id, unit }) => !wanted.has(id) && !isHeld(unit));
 }
 
-/** What becomes of each stale entry, given those of the objects that exist. */
+/** What becomes of each stale entry, given those of the objects that exist, and any desired ones that are untracked. */
 export function planPrune(scene: PruneScene, live: ReadonlyMap<ObjectId, LiveObject>): PruneStep[] {
   // Some servers show one object in two API groups, so deleting it by the old name would take the new one too.
-  const wanted = new Set(scene.desired.objects.map(({ id }) => scene.entries.get(id)?.uid));
+  const wanted = new Set(
+    scene.desired.objects.map(({ id }) => live.get(id)?.metadata.uid ?? scene.entries.get(id)?.uid),
+  );
   const steps = staleEntries(scene).map((entry): PruneStep => {
     const found = live.get(entry.id);
     if (!found || !wanted.has(found.metadata.uid)) return judge(scene, entry, found);

@@ -10,9 +10,16 @@ import { judge, planPrune, staleEntries, type PruneScene, type PruneStep } from 
 
 const MOST_READS = 8;
 
-/** Reads the stale objects and plans their fate. */
-export async function surveyPrune(client: KubeClient, scene: PruneScene): Promise<PruneStep[]> {
-  return planPrune(scene, await readEntries(client, staleEntries(scene)));
+/**
+ * Reads the stale objects and plans their fate.
+ * @param desired The live objects of the tree, where no apply has put them in the inventory first.
+ */
+export async function surveyPrune(
+  client: KubeClient,
+  scene: PruneScene,
+  desired: ReadonlyMap<ObjectId, LiveObject> = new Map(),
+): Promise<PruneStep[]> {
+  return planPrune(scene, new Map([...desired, ...(await readEntries(client, staleEntries(scene)))]));
 }
 
 /** Each is read in a version that is served today. If that cannot be told, this throws: unknown is not gone. */
