@@ -36,7 +36,7 @@ export abstract class Component extends Construct {
   protected expand?(): void;
 
   /** The clusters of a selection, by name. Matching none is an error unless `optional`. Call it from `expand`. */
-  protected clusters(selection: Clusters, { optional = false }: { readonly optional?: boolean } = {}): ClusterView[] {
+  protected clusters(selection: Clusters, options?: { readonly optional?: boolean }): ClusterView[] {
     const { report, chooser, expanding } = registryOf(this);
     if (!expanding()) {
       const problem = `${this.what} asks for the clusters before all of them are declared; ask from expand()`;
@@ -49,7 +49,10 @@ export abstract class Component extends Construct {
       report,
     );
     if (parsed === undefined) return [];
-    return (optional ? chooser().choose(parsed) : chooser().require(parsed, this, report)).map(viewOf);
+    const chosen = options
+      ? chooser().requireUnless(options.optional, parsed, this, report)
+      : chooser().require(parsed, this, report);
+    return chosen.map(viewOf);
   }
 
   /** The parsed props, or nothing after reporting what is wrong. With `hideValues`, messages quote no value. */

@@ -9,6 +9,12 @@ import { count, listSome, show, suggest } from './text.js';
 
 type Candidate = Pick<DeclaredCluster, 'name' | 'labels'>;
 
+/** What states a selection. */
+interface Owner {
+  readonly what: string;
+  readonly origin: Origin;
+}
+
 /** The label selector that a selection by labels stands for. */
 export function selectorOf(selection: Exclude<ClusterSelection, 'all' | string[]>): LabelSelector {
   const plain = Object.values(selection).every((value) => typeof value === 'string');
@@ -36,11 +42,21 @@ export class ClusterChooser<T extends Candidate> {
   }
 
   /** Like `choose`, but an unknown name or an empty result is an error: a typo must never become less output. */
-  require(
+  require(selection: ClusterSelection, owner: Owner, report: Report): readonly T[] {
+    return this.demand(selection, owner, report, '');
+  }
+
+  /** For what has the field `optional`, which the error then offers. */
+  requireUnless(
+    optional: boolean | undefined,
     selection: ClusterSelection,
-    { what, origin }: { what: string; origin: Origin },
+    owner: Owner,
     report: Report,
   ): readonly T[] {
+    return optional ? this.choose(selection) : this.demand(selection, owner, report, ' (or set optional: true)');
+  }
+
+  private demand(selection: ClusterSelection, { what, origin }: Owner, report: Report, offer: string): readonly T[] {
     const chosen = this.choose(selection);
     const unknown = Array.isArray(selection) ? selection.filter((name) => !this.byName.has(name)) : [];
     for (const name of unknown) {
@@ -49,12 +65,7 @@ export class ClusterChooser<T extends Candidate> {
     }
     if (chosen.length === 0 && unknown.length === 0 && this.all.length > 0) {
       const message = `${what}: ${describeSelection(selection)} matches 0 of ${count(this.all.length, 'cluster')}`;
-      report.error(
-        'select/no-cluster',
-        origin(['clusters']),
-        message,
-        `${this.remedy(selection)} (or set optional: true)`,
-      );
+      report.error('select/no-cluster', origin(['clusters']), message, this.remedy(selection) + offer);
     }
     return chosen;
   }

@@ -91,7 +91,7 @@ export function bindingGrants(
     });
     return {
       by: { what, origin },
-      clusters: spec.optional ? chooser.choose(spec.clusters) : chooser.require(spec.clusters, binding, report),
+      clusters: chooser.requireUnless(spec.optional, spec.clusters, binding, report),
       units: (spec.units ?? []).filter((name) => units.has(name)),
       objects: [...objects].map((object) => ({ object })),
     };

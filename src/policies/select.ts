@@ -25,7 +25,7 @@ export function select(model: FleetModel, lock: Lock, report: Report): Selected 
   const kinds = knownKinds(model, fleet);
   const clusters = resolveClusters(model, fleet, report);
   const chooser = new ClusterChooser(clusters);
-  for (const selection of model.selections) chooser.require(selection.spec, selection, report);
+  for (const selection of model.selections) chooser.requireUnless(false, selection.spec, selection, report);
   const pool = poolObjects(model.objects, model.units, kinds, report);
   const units = allUnits(model.units, pool, report);
 

@@ -245,6 +245,15 @@ describe('waves', () => {
   ])('%s is an error', (_name, spec, code) => {
     expect(codes(new History().trySynth(fleet(bump(2, spec))))).toEqual([code]);
   });
+
+  test.each([
+    ['a later wave', { waves: [WAVES[0], { name: 'x', clusters: { env: 'prd' } }] }, true],
+    ['the first wave', { waves: [{ name: 'x', clusters: { env: 'prd' } }] }, false],
+    ['the rollout', { clusters: { env: 'prd' } }, false],
+  ])('for %s that selects nothing, `optional` is offered only if it would help', (_name, spec, offered) => {
+    const { errors } = new History().trySynth(fleet(bump(2, spec)));
+    expect(errors[0]?.fix).toBe(`for the label env, did you mean "prod"?${offered ? ' (or set optional: true)' : ''}`);
+  });
 });
 
 describe('a new version of a unit', () => {

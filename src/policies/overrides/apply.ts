@@ -31,7 +31,7 @@ export function applyOverrides<Unit extends PlannedUnit>(
   const byCluster = new Map<ClusterModel, Patcher[]>();
   const patchers = ordered.map((override) => {
     const { clusters, optional } = override.spec;
-    const chosen = optional ? chooser.choose(clusters) : chooser.require(clusters, override, report);
+    const chosen = chooser.requireUnless(optional, clusters, override, report);
     const patcher = new Patcher(override, new Set(chosen), plan.kinds, report);
     for (const cluster of chosen) remember(byCluster, cluster, (): Patcher[] => []).push(patcher);
     return patcher;

@@ -38,8 +38,7 @@ function candidatesOf(
   report: Report,
 ): readonly ClusterModel[] {
   const { what, origin, spec } = binding;
-  if (spec.clusters)
-    return spec.optional ? chooser.choose(spec.clusters) : chooser.require(spec.clusters, binding, report);
+  if (spec.clusters) return chooser.requireUnless(spec.optional, spec.clusters, binding, report);
   const references = [spec.placement ?? []].flat();
   const decisions = references.flatMap((name) => placements.find(name, what, () => origin(['placement'])) ?? []);
   for (const { placement, emptyBecause } of spec.optional ? [] : decisions) {

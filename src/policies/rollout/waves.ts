@@ -33,7 +33,9 @@ export function statedWaves(
     const wave = { what: `the wave ${show(name)} of ${what}`, origin: within(origin, 'waves', i) };
     // Were the first wave allowed to be empty, the second would go first.
     const required = !optional || i === 0;
-    const chosen = clusters && (required ? chooser.require(clusters, wave, report) : chooser.choose(clusters));
+    const chosen =
+      clusters &&
+      (i === 0 ? chooser.require(clusters, wave, report) : chooser.requireUnless(optional, clusters, wave, report));
     const selects = chosen && clusters !== 'all' ? new Set(chosen.map((cluster) => cluster.name)) : undefined;
     const isSelected = (member: string): boolean => selects?.has(member) ?? true;
     const reach = members.filter(isSelected).length;
