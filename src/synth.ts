@@ -12,7 +12,7 @@ import { reportHolds } from './policies/hold-notices.js';
 import { uniqueByName } from './policies/inventory.js';
 import { checkMoves, type MoveOptions } from './policies/moves.js';
 import { unlessDamaged } from './policies/previous.js';
-import { checkReleasedHolds } from './policies/released.js';
+import { checkLostFacts, checkReleasedHolds } from './policies/released.js';
 import { checkUnstaged } from './policies/rollout/unstaged.js';
 import { diskFiles } from './store/files.js';
 import { changedClusters, lockFile, readLock, writeLock } from './store/lock.js';
@@ -28,6 +28,8 @@ export interface SynthOptions extends CompileOptions, MoveOptions {
   readonly check?: boolean;
   /** A held unit is an error. */
   readonly noHolds?: boolean;
+  /** A released unit may be built without an optional fact that it had. */
+  readonly allowLostFacts?: boolean;
   /** Rollouts whose later waves may change at once, as when one is removed. */
   readonly skipWaves?: readonly string[];
 }
@@ -88,6 +90,7 @@ export function synthesize(models: readonly FleetModel[], options: SynthOptions)
       const previous = previousTree(folder);
       if (!previous) continue;
       checkMoves(fleet.plan, previous, tree.changes, options, report);
+      if (!options.allowLostFacts) checkLostFacts(fleet.plan, previous, tree.changes, report);
       checkUnstaged(fleet, previous, tree.changes, options.skipWaves ?? [], report);
     }
     report.throwIfFailed();

@@ -103,17 +103,12 @@ export class Fact<T> {
 
   /** A value that is declared, for code that takes either. */
   static known<T>(value: T): Fact<T> {
-    return new Fact(() => ({ value }));
+    return new Fact(needs.knownNeed(value));
   }
 
   /** Known once all of these are. They are observed in the same round. */
   static all<const Facts extends readonly Fact<unknown>[]>(facts: Facts): Fact<FactValues<Facts>> {
-    return new Fact((read) => {
-      const results = facts.map((fact) => fact.need(read));
-      return results.includes(undefined)
-        ? undefined
-        : { value: results.map((result) => result?.value) as FactValues<Facts> };
-    });
+    return new Fact(needs.allNeeds(facts.map(({ need }) => need)) as Need<FactValues<Facts>>);
   }
 
   /** @internal */

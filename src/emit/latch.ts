@@ -1,6 +1,6 @@
 import { memoize } from '../model/collections.js';
 import type { ClusterModel } from '../model/fleet.js';
-import { askReady, type Need } from '../model/needs.js';
+import { allNeeds, askReady, knownNeed, mapNeed, type Need } from '../model/needs.js';
 import { mapUnits, type Plan, type PlannedUnit } from '../model/plan.js';
 import { hubOf } from '../model/specs/delivery.js';
 import type { UnitRef } from '../model/tree-format.js';
@@ -37,12 +37,7 @@ export function latchEdges<Unit extends PlannedUnit & { readonly needs: Needs }>
 
 /** Rides on a need that the unit has, so that its builder sees no fact that it did not ask for. */
 function alsoReady(needs: Needs, edges: readonly UnitRef[]): Needs {
-  const [name, need]: [string, Need] = Object.entries(needs)[0] ?? ['after', () => ({ value: true })];
-  const both: Need = (read) => {
-    const [known, ...ready] = [need, ...edges.map(({ cluster, unit }) => askReady(cluster, unit))].map((each) =>
-      each(read),
-    );
-    return ready.includes(undefined) ? undefined : known;
-  };
-  return { ...needs, [name]: both };
+  const [name, need]: [string, Need] = Object.entries(needs)[0] ?? ['after', knownNeed(true)];
+  const all = allNeeds([need, ...edges.map(({ cluster, unit }) => askReady(cluster, unit))]);
+  return { ...needs, [name]: mapNeed(all, ([value]) => value) };
 }

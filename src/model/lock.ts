@@ -6,6 +6,7 @@ import { json } from './specs/common.js';
 import type { FactDemand, FactQuery } from './specs/fact.js';
 import { rolloutRecord } from './specs/rollout.js';
 import { sha256 } from './text.js';
+import type { UnitEntry } from './tree-format.js';
 
 export const LOCK_VERSION = 1;
 
@@ -57,6 +58,25 @@ function describeRead(query: Exclude<FactQuery, { type: 'ready' }>): string {
 
 export function describeDemand({ query }: FactDemand): string {
   return `${factKey(query)} on ${query.cluster}`;
+}
+
+/** Tells a pinned fact from one that follows the same source, since each is known by itself. */
+export function describeUse(demand: FactDemand): string {
+  return `${describeDemand(demand)}${demand.pinned ? ' (pinned)' : ''}`;
+}
+
+/**
+ * The optional facts that a unit is newly built without, if it has also lost one that it was built with. That is how an
+ * edited query or a missing lock entry looks. A fact that only comes, or only goes, does not count.
+ */
+export function lostFacts(before: UnitEntry, after: UnitEntry): string[] {
+  if (before.held || after.retire === 'delete') return [];
+  const lacked = new Set(before.without);
+  const unknown = after.without?.filter((fact) => !lacked.has(fact)) ?? [];
+  if (unknown.length === 0) return [];
+  const kept = new Set(after.facts.map(describeUse));
+  after.without?.forEach((fact) => kept.delete(fact));
+  return before.facts.map(describeUse).some((fact) => !lacked.has(fact) && !kept.has(fact)) ? unknown : [];
 }
 
 /** The slot of a fact that a unit on the cluster `consumer` asks for. */

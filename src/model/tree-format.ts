@@ -75,6 +75,8 @@ export const unitEntry = z.strictObject({
   facts: z.array(factDemand).default([]),
   /** Set while the unit is not rendered: the facts it lacks, by `describeDemand`, and the held units it is after. */
   held: z.strictObject({ facts: z.array(text), units: z.array(unitRef) }).optional(),
+  /** The optional facts that it was built without, by `describeUse`. */
+  without: z.array(text).optional(),
   secrets: z.array(secretReference).default([]),
   /** The rollouts whose change the unit has here. */
   rollouts: z.array(z.strictObject({ name: text, wave: text, revision: text })).optional(),

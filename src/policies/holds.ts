@@ -2,8 +2,8 @@ import { celProblem } from '../model/cel.js';
 import { remember } from '../model/collections.js';
 import type { Location, Report } from '../model/diagnostic.js';
 import { canonicalJson, compareText } from '../model/json.js';
-import { describeDemand, readSlot, slotOf, type Lock } from '../model/lock.js';
-import type { ReadFact } from '../model/needs.js';
+import { describeDemand, describeUse, readSlot, slotOf, type Lock } from '../model/lock.js';
+import type { Known, ReadFact } from '../model/needs.js';
 import { mapUnits, type Plan } from '../model/plan.js';
 import { factQuery, type FactDemand, type FactQuery } from '../model/specs/fact.js';
 import { messageOf, show, suggest } from '../model/text.js';
@@ -52,12 +52,12 @@ function withFacts(unit: ScheduledUnit, { name: consumer, delivery }: ClusterMod
     const value = stored === undefined ? undefined : validate(type, stored, subject, report);
     if (stored === undefined) checkUnitExists(demand.query, unit, context);
     if (value === undefined && !demand.optional) lacking.add(describeDemand(demand));
-    return value === undefined ? undefined : { value };
+    return value === undefined ? undefined : { value, from: [demand] };
   };
   const known = Object.entries(unit.needs).flatMap(([name, need]) => {
     try {
       const result = need(read);
-      return result ? [[name, result.value] as const] : [];
+      return result ? [{ name, ...result }] : [];
     } catch (error) {
       const message = `the fact ${show(name)} of the unit ${show(unit.name)} fails: ${messageOf(error)}`;
       report.error(
@@ -72,13 +72,21 @@ function withFacts(unit: ScheduledUnit, { name: consumer, delivery }: ClusterMod
   });
   const demands = [...asked].sort(([a], [b]) => compareText(a, b)).map(([, demand]) => demand);
   if (known.length === Object.keys(unit.needs).length) {
-    return { ...unit, facts: Object.fromEntries(known), entry: { ...unit.entry, facts: demands } };
+    const facts = Object.fromEntries(known.map(({ name, value }) => [name, value]));
+    const without = unusedOf(demands, known);
+    return { ...unit, facts, entry: { ...unit.entry, facts: demands, ...(without.length > 0 && { without }) } };
   }
   // A leaving unit waits for nothing, unless its objects must be shipped once more with the marks that spare them.
   const { retire } = unit.entry;
   const held =
     retire === 'delete' || (retire && delivery === 'direct') ? undefined : { facts: [...lacking].sort(), units: [] };
   return { ...unit, objects: [], sources: [], entry: { ...unit.entry, facts: demands, held } };
+}
+
+function unusedOf(demands: readonly FactDemand[], known: readonly Known<unknown>[]): string[] {
+  const unused = new Set(demands.filter(({ optional }) => optional).map(describeUse));
+  if (unused.size > 0) for (const demand of known.flatMap(({ from }) => from)) unused.delete(describeUse(demand));
+  return [...unused];
 }
 
 function schemaText(query: FactQuery): string {
@@ -149,7 +157,7 @@ function holdDependents(plan: Plan<ScheduledUnit>): Plan<ScheduledUnit> {
       ...unit,
       objects: [],
       sources: [],
-      entry: { ...unit.entry, held: { facts: unit.entry.held?.facts ?? [], units } },
+      entry: { ...unit.entry, without: undefined, held: { facts: unit.entry.held?.facts ?? [], units } },
     };
   });
 }

@@ -46,6 +46,13 @@ export class FleetPair {
     return this.clusters.get(name) ?? { base: undefined, head: undefined };
   }
 
+  /** The units of a cluster that are held in the head, changed or not. */
+  heldUnits(cluster: string): string[] {
+    const units = this.trees.head?.indexedUnitNames(cluster).map((unit) => ({ cluster, unit })) ?? [];
+    this.prefetchUnits(units);
+    return units.filter((ref) => this.unit(ref).head?.held).map(({ unit }) => unit);
+  }
+
   /** Makes `unit` cheap for all of these. */
   prefetchUnits(units: readonly UnitRef[]): void {
     this.files.head.prefetch?.(units.map(({ cluster, unit }) => treePath.unit(cluster, unit)));

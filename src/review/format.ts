@@ -102,6 +102,8 @@ export type DangerCode =
   | 'guard/move-deletes'
   | 'guard/too-many-deletions'
   | 'guard/unit-held'
+  | 'guard/deleted-while-held'
+  | 'guard/fact-lost'
   | 'guard/immutable-field'
   | 'guard/secret-reference-changed';
 

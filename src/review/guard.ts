@@ -1,10 +1,11 @@
 import { groupBy } from '../model/collections.js';
 import { canonicalJson, compareText } from '../model/json.js';
+import { lostFacts } from '../model/lock.js';
 import { holdsData, isKind, type Manifest } from '../model/manifest.js';
 import { MARK, marksOf } from '../model/marks.js';
-import { isUnsafeMove, SAFE_MOVE_STEPS } from '../model/moves.js';
+import { isUnsafeMove, SAFE_MOVE_STEPS, wasSpared } from '../model/moves.js';
 import { isSecretReference } from '../model/specs/secret-reference.js';
-import { count, sha256 } from '../model/text.js';
+import { count, listSome, sha256 } from '../model/text.js';
 import { unitKey } from '../model/tree-format.js';
 import { CLUSTER, subjectKey, unitSubject, type Edit } from './edit.js';
 import type { FleetPair } from './fleet-pair.js';
@@ -39,6 +40,7 @@ const RULES: readonly ((edit: Edit, context: Context) => Verdict | undefined)[] 
   clusterIsRetargeted,
   dataIsDeleted,
   unitIsHeld,
+  factIsLost,
   immutableFieldChanges,
   secretReferenceChanges,
 ];
@@ -58,7 +60,12 @@ export function findDangers(edits: readonly Edit[], fleet: FleetPair, options: G
       return verdict ? [{ ...verdict, cluster: edit.cluster, subject: edit.subject, edits: [edit] }] : [];
     }),
   );
-  return [...byRule, unsafeMoves(edits, fleet), overTheCap(edits, options.maxDeletions)].flatMap((findings) => {
+  return [
+    ...byRule,
+    unsafeMoves(edits, fleet),
+    deletionsWhileHeld(edits, fleet),
+    overTheCap(edits, options.maxDeletions),
+  ].flatMap((findings) => {
     const groups = bySubject(findings, ({ message }) => message);
     groups.sort((a, b) => compareText(subjectKey(a.subject), subjectKey(b.subject)));
     return groups.map(({ subject, items }) => {
@@ -124,6 +131,17 @@ function unitIsHeld({ subject, cluster, unit = '' }: Edit, { fleet, delivered }:
   };
 }
 
+function factIsLost({ subject, cluster, unit = '' }: Edit, { fleet, delivered }: Context): Verdict | undefined {
+  if (subject.type !== 'unit' || !delivered.has(unitKey({ cluster, unit }))) return undefined;
+  const { base, head } = fleet.unit({ cluster, unit });
+  if (!base || !head || lostFacts(base, head).length === 0) return undefined;
+  return {
+    code: 'guard/fact-lost',
+    message: 'loses a fact that it was released with, and is built without an optional one',
+    fix: 'run `fleetc observe --from-source`, then `fleetc synth`',
+  };
+}
+
 function immutableFieldChanges({ action, before, after }: Edit): Verdict | undefined {
   if (action !== 'changed' || !before || !after) return undefined;
   const { createOnly, replace } = marksOf(after);
@@ -175,6 +193,23 @@ function unsafeMoves(edits: readonly Edit[], fleet: FleetPair): Finding[] {
       fix: SAFE_MOVE_STEPS,
       edits: same,
     };
+  });
+}
+
+/** A held unit is not built, so what leaves beside it may only have moved there. Our applier refuses by itself. */
+function deletionsWhileHeld(edits: readonly Edit[], fleet: FleetPair): Finding[] {
+  const pruned = edits.filter(({ action, subject, cluster, unit = '', before }) => {
+    if (action !== 'deleted' || subject.type !== 'object' || !before || isSecretReference(before)) return false;
+    const [{ base, head }, now] = [fleet.cluster(cluster), fleet.unit({ cluster, unit }).head];
+    if (!base || base.delivery === 'direct' || head?.retire || now?.retire || now?.held) return false;
+    return !wasSpared({ unit, delivery: base.delivery, manifest: before });
+  });
+  return [...groupBy(pruned, ({ cluster }) => cluster)].flatMap(([cluster, lost]): Finding[] => {
+    const held = fleet.heldUnits(cluster).map((unit) => `\`${unit}\``);
+    if (held.length === 0) return [];
+    const message = `loses ${count(lost.length, 'object')} that may only have moved to a held unit (${listSome(held)})`;
+    const fix = 'for a move, run `fleetc observe --from-source`, then `fleetc synth`';
+    return [{ code: 'guard/deleted-while-held', cluster, subject: CLUSTER, message, fix, edits: lost }];
   });
 }
 

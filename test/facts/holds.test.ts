@@ -4,10 +4,19 @@ import { z } from 'zod';
 import { locateFleets } from '../../src/apply/observe/locate.js';
 import type { ObservedFact } from '../../src/apply/observe/results.js';
 import { FactHistory, findDeadlock, waitsOf } from '../../src/cli/facts/stuck.js';
-import { Cluster, Fact, Fleet, marks, Unit, type UnitProps } from '../../src/index.js';
+import {
+  Cluster,
+  Fact,
+  Fleet,
+  marks,
+  SecretReference,
+  Unit,
+  type ClusterProps,
+  type UnitProps,
+} from '../../src/index.js';
 import { Report } from '../../src/model/diagnostic.js';
 import { readLock, writeLock } from '../../src/store/lock.js';
-import { synthesize } from '../../src/synth.js';
+import { synthesize, type SynthOptions } from '../../src/synth.js';
 import { compiled, kind, tryCompile, yaml, yamlFleet } from '../support/fleet.js';
 import { readFiles, tempFolder, writeFiles } from '../support/project.js';
 
@@ -178,6 +187,68 @@ describe('holds', () => {
     new Cluster(fleet, 'rome', { delivery: 'flux' });
     const result = tryCompile(fleet);
     expect(['paris', 'rome'].map((cluster) => Boolean(result.unit(cluster, 'web').entry.held))).toEqual([false, true]);
+  });
+});
+
+describe('an optional fact of a released unit', () => {
+  const [a, b, c] = ['a', 'b', 'c'].map((name) => field('hub', name)) as [Fact<unknown>, Fact<unknown>, Fact<unknown>];
+  /** Releases `web` with the fact `it` while only `a` and `b` are known. Each further call is a synth. */
+  function release(it: Fact<unknown>, props: UnitProps<any> = {}, delivery: ClusterProps['delivery'] = 'direct') {
+    const [directory, out] = [tempFolder(), tempFolder()];
+    const synth = (next: Fact<unknown>, known: object = { a: 'b', b: 'x' }, options: SynthOptions = {}) => {
+      const facts = Object.fromEntries(Object.entries(known).map(([name, value]) => [key(name), value]));
+      writeFiles(directory, { 'fleet.lock/hub.yaml': yaml({ version: 1, facts }) });
+      const fleet = fleetOf({ web: { clusters: ['rome'], needs: { it: next }, ...props } }, directory);
+      new Cluster(fleet, 'rome', { delivery });
+      return synthesize([fleet.model()], { out, ...options });
+    };
+    synth(it);
+    return { synth, out };
+  }
+  const chain = a.andThen((name) => field('hub', String(name))).optional();
+
+  test.each<[string, Fact<unknown>, Fact<unknown>, object?]>([
+    ['its query is edited', a.optional(), c.optional()],
+    ['its lock entry is lost', a.optional(), a.optional(), {}],
+    ['it becomes pinned', a.optional(), a.pinned().optional()],
+    ['it replaces a required one', a, c.optional()],
+    ['the fact that it depends on changes', chain, chain, { a: 'c', b: 'x' }],
+    ['its group gains an unknown member', Fact.all([a]).optional(), Fact.all([a, c]).optional()],
+  ])('is not lost when %s', (_name, before, after, known) => {
+    const { synth, out } = release(before);
+    const tree = readFiles(out);
+    expect(() => synth(after, known)).toThrow('fact/lost');
+    expect(readFiles(out)).toEqual(tree);
+  });
+
+  test.each<[string, Fact<unknown>, Fact<unknown>]>([
+    ['be joined by one that was never known', Fact.all([a.optional()]), Fact.all([a.optional(), c.optional()])],
+    ['also be in a group that is unknown', a.optional(), Fact.all([a.optional(), Fact.all([a, c]).optional()])],
+    ['be removed', Fact.all([a.optional(), c.optional()]), Fact.all([c.optional()])],
+    ['be replaced by a known one', a.optional(), b.optional()],
+    ['be edited while it is unknown', c.optional(), Fact.all([field('hub', 'd').optional()])],
+  ])('may %s', (_name, before, after) => {
+    expect(release(before).synth(after).fleets[0]?.changes.changed).toContain('clusters/rome/web/manifests.yaml');
+  });
+
+  test('may be lost where that changes no object', () => {
+    const { synth } = release(a.optional(), { objects: [configMap('web')] });
+    expect(synth(c.optional()).fleets[0]?.changes.changed).toEqual(['index/units/rome/web.json']);
+  });
+
+  test('is not lost where only a secret reference would go', () => {
+    const reference = SecretReference.manifest({ name: 'db', data: { password: { key: 'db' } } });
+    const { synth } = release(a.optional(), {
+      objects: ({ facts }) => [configMap('web'), ...(facts.it ? [reference] : [])],
+    });
+    expect(() => synth(c.optional())).toThrow('fact/lost');
+  });
+
+  test('is lost with consent, which is needed once, also behind a hub', () => {
+    const { synth } = release(a.optional(), {}, { hub: 'hub' });
+    expect(() => synth(c.optional())).toThrow(`would now be built without ${key('c')} on hub`);
+    synth(c.optional(), undefined, { allowLostFacts: true });
+    expect(synth(c.optional()).fleets[0]?.changes.changed).toEqual([]);
   });
 });
 

@@ -29,6 +29,15 @@ const inUnit = (unit: string, delivery: string, manifest: any): FleetSpec => ({
   paris: { delivery, units: { [unit]: [manifest] } },
 });
 
+const beside = (delivery: string, objects: any[], index: object = {}): FleetSpec => ({
+  paris: { delivery, units: { old: [configMap('a'), ...objects] }, index: { ...held, ...index } },
+});
+const asking = (unit: string, known: boolean, ...objects: any[]): FleetSpec => {
+  const facts = [{ optional: true, query: { type: 'ready', cluster: 'paris', unit } }];
+  const web = { facts, without: known ? undefined : [`unit ${unit} is ready on paris`] };
+  return { paris: { units: { web: objects }, index: { web } } };
+};
+
 describe('dangers', () => {
   test.each<[string, FleetSpec, FleetSpec, string?]>([
     ['a deleted Namespace', one(object('v1', 'Namespace', 'shop')), one(), 'data-deleted'],
@@ -60,6 +69,35 @@ describe('dangers', () => {
     ['not a tombstone that is removed', { ...one(), rome: { retire: 'delete' } }, one()],
     ['a released unit that is held', one(configMap('a')), { paris: { index: held } }, 'unit-held'],
     ['not a new unit that is held', one(), { paris: { index: held } }],
+    [
+      'once, a held unit under Flux',
+      inUnit('web', 'flux', deployment()),
+      { paris: { delivery: 'flux', index: held } },
+      'unit-held',
+    ],
+    [
+      'a unit renamed to a held one',
+      inUnit('old', 'argocd', deployment()),
+      { paris: { delivery: 'argocd', index: held } },
+      'deleted-while-held',
+    ],
+    ['a deletion beside a unit that stays held', beside('flux', maps(2)), beside('flux', []), 'deleted-while-held'],
+    [
+      'a deletion beside a held unit behind a hub',
+      viaHub(...maps(2)),
+      { ...viaHub(...maps(1)), edge: { delivery: { hub: 'hub' }, index: { late: held.web } } },
+      'deleted-while-held',
+    ],
+    ['not one that our applier would refuse', beside('direct', maps(2)), beside('direct', [])],
+    ['not one from a retired unit', beside('flux', maps(2)), beside('flux', [], { old: { retire: 'delete' } })],
+    [
+      'not one that Flux was told to spare',
+      beside('flux', [annotated(deployment(), { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' })]),
+      beside('flux', []),
+    ],
+    ['an optional fact that is lost', asking('db', true, ...maps(2)), asking('db', false, ...maps(1)), 'fact-lost'],
+    ['not one that changes no object', asking('db', true, ...maps(2)), asking('mq', false, ...maps(2))],
+    ['not one that was never known', asking('db', false, ...maps(2)), asking('mq', false, ...maps(1))],
     [
       'a changed selector',
       one(deployment()),

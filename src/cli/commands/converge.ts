@@ -19,6 +19,7 @@ interface Flags extends ClusterFlags, ConsentFlags, SecretFlags {
   readonly stall?: number;
   readonly wait?: boolean;
   readonly allowLiteralSecrets?: boolean;
+  readonly allowLostFacts?: boolean;
   readonly secretFacts?: readonly string[];
 }
 
@@ -44,6 +45,7 @@ Afterwards, commit dist/ and fleet.lock/.`,
       parseSeconds,
     )
     .option('--wait', 'in each round, wait until every unit is ready')
+    .option('--allow-lost-facts', 'let a released unit be built without an optional fact that it had')
     .option('--allow-literal-secrets', 'let Secret values into the output');
   addConsentOptions(addSecretFactOption(addSecretOptions(addClusterOptions(command))))
     .addHelpText(
@@ -54,7 +56,7 @@ Afterwards, commit dist/ and fleet.lock/.`,
 }
 
 async function run(folders: string[], flags: Flags): Promise<void> {
-  const { yes, out, wait, allowLiteralSecrets, secretFacts, deadline = 900, stall = 60 } = flags;
+  const { yes, out, wait, allowLiteralSecrets, allowLostFacts, secretFacts, deadline = 900, stall = 60 } = flags;
   if (!yes && !canAsk()) throw new FleetError('there is no terminal to ask on; pass --yes to write to the clusters');
   const { chooseFleets, loadFleets } = await import('../fleets.js');
   const { runConverge } = await import('../facts/run-converge.js');
@@ -67,7 +69,7 @@ async function run(folders: string[], flags: Flags): Promise<void> {
   const question = `Apply ${models.map(({ name }) => name).join(', ')}, round after round, without asking again? [y/N] `;
   if (!yes && !(await confirm(question, signal))) throw new FleetError('cancelled; nothing was written');
   const options = {
-    ...{ out, wait, allowLiteralSecrets, secretFacts, secrets, signal },
+    ...{ out, wait, allowLiteralSecrets, allowLostFacts, secretFacts, secrets, signal },
     ...clusterOptions(flags),
     ...consentOptions(flags),
     deadline: Date.now() + deadline * 1000,

@@ -28,7 +28,7 @@ A fact that is absent, cannot be read or has the wrong type keeps its old value.
     .option('--dist <dir>', 'where synth wrote (default: dist)')
     .option('--check', 'write nothing; exit 1 if the lock would change')
     .option('--prune', 'drop the facts that nothing asks for')
-    .option('--from-source', 'take the facts from the sources, where synth refuses to hold a released unit')
+    .option('--from-source', 'take the facts from the sources, where synth refuses for lack of one')
     .addOption(new Option('--format <format>', 'how to print the report').choices(['text', 'json']).default('text'));
   addSecretFactOption(addClusterOptions(command))
     .addHelpText(

@@ -9,6 +9,7 @@ interface Flags {
   readonly watch?: boolean;
   readonly holds: boolean;
   readonly allowLiteralSecrets?: boolean;
+  readonly allowLostFacts?: boolean;
   readonly pruneWhileHeld?: boolean;
   readonly skipWaves?: readonly string[];
   readonly format: DiagnosticFormat;
@@ -26,6 +27,7 @@ export function define(command: Command): void {
     .option('--watch', 'render again whenever a file of the project is saved')
     .option('--no-holds', 'fail if a unit is waiting for a fact')
     .option('--allow-literal-secrets', 'let Secret values into the output')
+    .option('--allow-lost-facts', 'let a released unit be built without an optional fact that it had')
     .option('--prune-while-held', 'let objects leave a cluster that has a held unit, into which they may have moved')
     .option('--skip-waves <rollouts>', 'let the clusters that leave these rollouts change at once', parseList)
     .addOption(new Option('--format <format>', 'how to print diagnostics').choices(DIAGNOSTIC_FORMATS).default('text'))

@@ -21,7 +21,7 @@ export interface ConvergeOptions
   extends
     Omit<ApplyOptions, 'dist' | 'dryRun' | 'fleet'>,
     Pick<ObserveOptions, 'secretFacts'>,
-    Pick<SynthOptions, 'out' | 'allowLiteralSecrets'> {
+    Pick<SynthOptions, 'out' | 'allowLiteralSecrets' | 'allowLostFacts'> {
   /** When the whole run must end, in milliseconds since the epoch. */
   readonly deadline: number;
   /** How long to go on, with nothing changing, for what may never come: an optional address, or the end of a likely deadlock. */
@@ -50,6 +50,8 @@ export interface Converged {
 const BRIEF_WAIT_SECONDS = 5;
 const LONGEST_PAUSE_MS = 5000;
 const MOST_LISTED = 10;
+/** Refusals of synth that observing the sources can lift. */
+const LACKS_A_FACT = new Set(['hold/released', 'hold/prunes', 'fact/lost']);
 
 /** Runs rounds of synth, apply and observe to a fixed point. Anything short of that throws, saying what is in the way. */
 export async function converge(model: FleetModel, options: ConvergeOptions): Promise<Converged> {
@@ -146,14 +148,14 @@ class Convergence {
   }
 
   private async synthesize(round: number): Promise<Round> {
-    const { out, allowLiteralSecrets, pruneWhileHeld, onStep } = this.options;
-    const synth = (): SynthResult => synthesize([this.model], { out, allowLiteralSecrets, pruneWhileHeld });
+    const { out, allowLiteralSecrets, allowLostFacts, pruneWhileHeld, onStep } = this.options;
+    const synth = (): SynthResult =>
+      synthesize([this.model], { out, allowLiteralSecrets, allowLostFacts, pruneWhileHeld });
     let result: SynthResult;
     try {
       result = synth();
     } catch (error) {
-      const codes = error instanceof FleetError ? error.diagnostics.map(({ code }) => code) : [];
-      if (!codes.includes('hold/released') && !codes.includes('hold/prunes')) throw error;
+      if (!(error instanceof FleetError && error.diagnostics.some(({ code }) => LACKS_A_FACT.has(code)))) throw error;
       onStep?.({ type: 'observed', result: await observeSources([this.model], this.options, 'users') });
       result = synth();
     }
