@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import type { z } from 'zod';
 import { readObjectsAt } from '../load/declare.js';
-import { FleetError, formatLocation, type Origin } from '../model/diagnostic.js';
+import { FleetError, formatLocation, type Location, type Origin } from '../model/diagnostic.js';
 import type { CustomKind } from '../model/specs/fleet.js';
 import { clusterSelection } from '../model/specs/selection.js';
 import { show } from '../model/text.js';
@@ -12,6 +12,10 @@ import { originAbove, origins, registryOf } from './registry.js';
 import { plainSelection, type Clusters } from './selection.js';
 import type { KubernetesObject } from './unit.js';
 
+function misuse(at: Location | undefined, problem: string): FleetError {
+  return new FleetError(at ? `${formatLocation(at)}: ${problem}` : problem);
+}
+
 /** The base of everything in a fleet, and of libraries that declare units. Its diagnostics point at the user's line. */
 export abstract class Component extends Construct {
   /** @internal */
@@ -21,15 +25,18 @@ export abstract class Component extends Construct {
 
   constructor(scope: Construct, id: string) {
     const registry = registryOf(scope);
+    const what = `${new.target.name} ${show(id)}`;
+    if (scope.node.locked) throw misuse(callSite()(), `${what} is declared after fleet.synth(); declare it before`);
     // Our names are checked with the other diagnostics, so an empty or repeated id must not throw here.
     let free = `${new.target.name}:${id}`;
     for (let n = 2; scope.node.tryFindChild(free); n++) free = `${new.target.name}:${id}:${n}`;
     super(scope, free);
     const [site, outer] = [registry.expanding() ? undefined : callSite(), originAbove(scope)];
     this.origin = () => site?.() ?? outer();
-    this.what = `${new.target.name} ${show(id)}`;
+    this.what = what;
     origins.set(this, this.origin);
-    if (this.expand) registry.deferred.push(() => this.expand?.());
+    // An `expand` that is a field is not there yet.
+    registry.deferred.push(() => this.expand?.());
   }
 
   /** Runs once, when the program has declared everything. Declare here what depends on the fleet's clusters. */
@@ -38,10 +45,8 @@ export abstract class Component extends Construct {
   /** The clusters of a selection, by name. Matching none is an error unless `optional`. Call it from `expand`. */
   protected clusters(selection: Clusters, options?: { readonly optional?: boolean }): ClusterView[] {
     const { report, chooser, expanding } = registryOf(this);
-    if (!expanding()) {
-      const problem = `${this.what} asks for the clusters before all of them are declared; ask from expand()`;
-      throw new FleetError(`${formatLocation(this.origin())}: ${problem}`);
-    }
+    if (!expanding())
+      throw misuse(this.origin(), `${this.what} asks for the clusters before all are declared; ask from expand()`);
     const parsed = validate(
       clusterSelection,
       plainSelection(selection),

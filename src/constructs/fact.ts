@@ -66,6 +66,11 @@ function jsonSchemaOf(type: z.ZodType): JsonObject {
 export class Fact<T> {
   /** Any field of a live object. */
   static field<T = unknown>(cluster: ClusterRef, { expression, type, ...object }: FieldFactProps<T>): Fact<T> {
+    if (type !== undefined && !(type instanceof z.core.$ZodType)) {
+      return new Fact(() => {
+        throw new Error('its type is not a schema of zod 4');
+      });
+    }
     const schema = type && jsonSchemaOf(type);
     const query = { type: 'field', cluster: nameOf(cluster), object, expression, schema } as const;
     return new Fact(needs.ask(query, type ?? (needs.anyValue as z.ZodType<T>)));

@@ -88,7 +88,7 @@ export class Fleet extends App {
   model(): FleetModel {
     const { deferred, report } = registryOf(this);
     this.expanding = true;
-    while (deferred.length > 0) deferred.shift()?.();
+    while (deferred.length > 0) for (const task of deferred.splice(0)) task();
     this.expanding = false;
     for (const construct of this.node.findAll()) {
       const { path } = construct.node;

@@ -18,7 +18,7 @@ export interface Recipe {
   readonly origin: Origin;
   readonly resolvers?: IResolver[];
   readonly build?: (chart: Chart, context: BuildContext) => unknown;
-  readonly objects?: (context: BuildContext) => unknown;
+  readonly objects: (context: BuildContext) => unknown;
 }
 
 type Track = Tracking<SourceRequest>;
@@ -81,7 +81,7 @@ function runRecipe(
 ): Resource[] {
   const context = (): BuildContext =>
     contextOf(request, track, (code, message, fix) => report.warning(code, origin(), message, fix), late);
-  const listed = objects ? objects(context()) : [];
+  const listed = objects(context());
   if (!Array.isArray(listed))
     throw new BuildError('objects returns no list', 'return the objects at once, or [] for a cluster that gets none');
   const resources = listed.flatMap((object) => readWorkload(toPlain(object), () => origin(), report));

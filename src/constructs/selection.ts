@@ -1,3 +1,4 @@
+import { Construct } from 'constructs';
 import type { StringMap } from '../model/json.js';
 import type { LabelSelector } from '../model/selector.js';
 import type { ClusterRef } from './fact.js';
@@ -10,6 +11,8 @@ export type UnitName = string | { readonly name: string };
 
 /** Replaces constructs in a list by their names. Anything else is left for the schema to judge. */
 export function plainSelection(value: unknown): unknown {
+  // One construct in place of a list gets one message, not one for each of its members.
+  if (value instanceof Construct) return String(value);
   return Array.isArray(value) ? value.map((item) => (item as { name?: unknown } | undefined)?.name ?? item) : value;
 }
 

@@ -6,6 +6,7 @@ import type { Report } from '../model/diagnostic.js';
 import type { ClusterModel, UnitOnCluster } from '../model/fleet.js';
 import { unitSettings, type UnitSettings } from '../model/specs/unit.js';
 import type { UnitRef } from '../model/tree-format.js';
+import { validate } from '../model/validate.js';
 import type { BuildContext } from './build-context.js';
 import { viewOf, type ClusterView } from './cluster-view.js';
 import { Component } from './component.js';
@@ -76,7 +77,10 @@ const unitProps = z.strictObject({
   kustomize: checkedElsewhere,
   build: aFunction.optional(),
   objects: z
-    .union([z.array(z.unknown()), aFunction], 'give a list of objects, or a function that returns one')
+    .custom(
+      (value) => Array.isArray(value) || typeof value === 'function',
+      'give a list of objects, or a function that returns one',
+    )
     .optional(),
 });
 
@@ -91,11 +95,13 @@ export class Unit<N extends Needs = Record<never, never>> extends Component {
     const registry = registryOf(this);
     const spec = props && 'clusters' in props ? { ...props, clusters: plainSelection(props.clusters) } : props;
     const draft = draftOf('Unit', name, spec, this.origin);
-    checked(unitProps, draft, registry.report);
+    // One object in place of a list could be a Secret.
+    validate(unitProps, spec, { ...draft, hideValues: true }, registry.report);
     const { build, objects, namespace } = props ?? {};
     const recipe = {
       ...{ what: draft.what, origin: this.origin, resolvers: registry.resolvers, build },
-      objects: typeof objects === 'object' ? () => objects : objects,
+      // What is neither a list nor a function has been reported.
+      objects: typeof objects === 'function' ? objects : () => (Array.isArray(objects) ? objects : []),
     } as Recipe;
     const sources = [
       ...(build || objects ? [recipeSource(recipe)] : []),

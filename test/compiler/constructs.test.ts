@@ -2,10 +2,14 @@ import { readFileSync } from 'node:fs';
 import { ApiObject, App, Chart } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { expect, test } from 'vitest';
-import { Binding, Cluster, Fact, Fleet, mark, Override, Rule, Unit } from '../../src/index.js';
+import { z as zod3 } from 'zod/v3';
+import { Binding, Cluster, Component, Fact, Fleet, mark, Override, Rule, Unit } from '../../src/index.js';
 import { compiled, tryCompile, yaml } from '../support/fleet.js';
 import { cluster, configMap } from '../support/objects.js';
 import { tempFolder, writeFiles } from '../support/project.js';
+
+const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, stringData: { p: 'hunter2' } };
+const node = { apiVersion: 'v1', kind: 'Node', name: 'n', expression: 'object.spec' };
 
 function threeClusters(props = {}) {
   const fleet = new Fleet({ name: 'demo', ...props });
@@ -149,7 +153,7 @@ test('a rule exempts a cluster by its construct', () => {
 
 test('a field without a type is any JSON value, as in YAML', () => {
   const fleet = threeClusters();
-  const value = Fact.field('a', { apiVersion: 'v1', kind: 'Node', name: 'n', expression: 'object.spec' });
+  const value = Fact.field('a', node);
   new Unit(fleet, 'u', {
     clusters: ['b'],
     needs: { value },
@@ -157,6 +161,39 @@ test('a field without a type is any JSON value, as in YAML', () => {
   });
   const lock = { a: { facts: { 'Node n object.spec': { taints: [] } } } };
   expect(compiled(fleet, { lock }).objects('b')[0].data).toEqual({ value: '{"taints":[]}' });
+});
+
+test.each([
+  ['one object for a list', () => ({ objects: secret }), 'Unit "u": objects is not valid'],
+  [
+    'one cluster for a list',
+    (fleet) => ({ clusters: new Cluster(fleet, 'd') }),
+    'Unit "u": clusters cannot be "Cluster:d"',
+  ],
+  [
+    'a type of zod 3',
+    () => ({ needs: { n: Fact.field('a', { ...node, type: zod3.string() as never }) } }),
+    'the fact "n" of the unit "u" fails: its type is not a schema of zod 4',
+  ],
+])('%s gets one message', (_, propsIn, message) => {
+  const fleet = threeClusters();
+  new Unit(fleet, 'u', { clusters: 'all', objects: [configMap('c')], ...propsIn(fleet) } as never);
+  expect(tryCompile(fleet).errors.map((error) => error.message)).toEqual([message]);
+});
+
+test("a library's expand may be a field", () => {
+  class Library extends Component {
+    override expand = () => void new Unit(this, 'u', { clusters: this.clusters('all'), objects: [configMap('c')] });
+  }
+  const fleet = threeClusters();
+  new Library(fleet, 'library');
+  expect(compiled(fleet).objects('c')).toEqual([configMap('c')]);
+});
+
+test('what is declared after synth is an error at its line', () => {
+  const fleet = threeClusters({ outdir: tempFolder() });
+  fleet.synth();
+  expect(() => new Cluster(fleet, 'd')).toThrow(/constructs\.test\.ts:\d+: Cluster "d" is declared after fleet\.synth/);
 });
 
 test('an object outside any unit is an error, not less output', () => {
