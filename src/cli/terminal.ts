@@ -17,6 +17,19 @@ export function print(text: string): void {
   process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
 
+/** A result that may be too long for one string. It goes no faster than its reader, and stops if that leaves. */
+export async function printPieces(pieces: Iterable<string>): Promise<void> {
+  const send = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));
+  let waiting = '';
+  for (const piece of pieces) {
+    waiting += piece;
+    if (waiting.length < 65_536) continue;
+    if (await send(waiting)) return;
+    waiting = '';
+  }
+  await send(waiting);
+}
+
 /** Progress or a diagnostic, on stderr. */
 export function tell(text: string): void {
   process.stderr.write(`${text}\n`);

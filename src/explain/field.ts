@@ -1,8 +1,9 @@
 import { FleetError, formatLocation } from '../model/diagnostic.js';
-import { formatPath, getAt, isList, isObject, parsePointer, type Json, type Path } from '../model/json.js';
+import { formatPath, getAt, isList, parsePointer, type Json, type Path } from '../model/json.js';
 import type { Manifest } from '../model/manifest.js';
 import { podTemplatePath } from '../model/pod.js';
 import type { Resource } from '../model/resource.js';
+import { maskSecrets, sealSecrets } from '../model/sealed.js';
 import { show } from '../model/text.js';
 import { fieldHistory } from '../policies/provenance.js';
 
@@ -24,13 +25,8 @@ export function parseFieldPath(text: string): Path {
 /** Each value that a field has had, and who gave it that. */
 export function explainField(resource: Resource, asked: Path): string[] {
   const path = resolvePath(resource.manifest, asked);
-  const inSecret = path.some(
-    (step, i) =>
-      getAt(resource.manifest, [...path.slice(0, i), 'kind']) === 'Secret' && step !== 'metadata' && step !== 'type',
-  );
-  const shown = (value: Json | undefined): string =>
-    value === undefined ? 'not set' : inSecret || holdsSecret(value) ? '(hidden)' : show(value);
-  const states = fieldHistory(resource, path);
+  const shown = (value: Json | undefined): string => (value === undefined ? 'not set' : show(maskSecrets(value)));
+  const states = fieldHistory(sealed(resource), path);
   return [
     `${formatPath(path)} is ${shown(states.at(-1)?.value)}`,
     ...states.map(
@@ -53,8 +49,8 @@ function resolvePath(manifest: Manifest, asked: Path): Path {
   }, []);
 }
 
-/** A custom resource, such as a ManifestWork, can wrap one. */
-function holdsSecret(value: Json | undefined): boolean {
-  if (isObject(value) && value.kind === 'Secret' && (value.data ?? value.stringData) !== undefined) return true;
-  return (isList(value) || isObject(value)) && Object.values(value).some(holdsSecret);
+/** In every state, since an override can take away a Secret that an object used to wrap. */
+function sealed({ manifest, change, ...rest }: Resource): Resource {
+  const earlier = change && { change: { ...change, before: sealed(change.before) } };
+  return { ...rest, manifest: sealSecrets(manifest) as Manifest, ...earlier };
 }

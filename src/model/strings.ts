@@ -1,5 +1,5 @@
-import { remember } from './collections.js';
-import { isList, isObject, setAt, type Json, type Path } from './json.js';
+import { mapShared, remember } from './collections.js';
+import { isList, isObject, setAt, setOwn, type Json, type Path } from './json.js';
 
 /** Every string value that contains `marker`, at any depth. Keys are not looked at. */
 export function findStrings(value: Json | undefined, marker: string, path: Path = []): { path: Path; text: string }[] {
@@ -15,4 +15,23 @@ export function filler<T extends Json>(value: T, paths: readonly Path[]): (texts
     remember(copies, texts.length === 1 ? (texts[0] as string) : JSON.stringify(texts), () =>
       paths.reduce((copy, path, i) => setAt(copy, path, texts[i] as string), value),
     );
+}
+
+/** Changes each item of a list or value of a map. Where none changes, the result is `value` itself. */
+export function mapChildren(value: Json, change: (child: Json, key?: string) => Json): Json {
+  if (isList(value)) return mapShared(value, change);
+  if (!isObject(value)) return value;
+  let copy: Record<string, Json | undefined> | undefined;
+  for (const key in value) {
+    const child = value[key];
+    const changed = child === undefined ? child : change(child, key);
+    if (changed !== child) setOwn((copy ??= { ...value }), key, changed);
+  }
+  return copy ?? value;
+}
+
+/** Changes every string value, at any depth, and shares the branches in which none changes. */
+export function mapStrings(value: Json, change: (text: string) => string): Json {
+  const visit = (one: Json): Json => (typeof one === 'string' ? change(one) : mapChildren(one, visit));
+  return visit(value);
 }

@@ -1,20 +1,28 @@
-import { isList, isObject, type Json } from '../model/json.js';
-import { CLUSTER_NAME, type Subject } from './format.js';
+import type { Json } from '../model/json.js';
+import { mapStrings } from '../model/strings.js';
+import { CLUSTER_NAME, type Subject, type Values } from './format.js';
 
 /** The text with `{cluster}` wherever the cluster's name stands as a whole word. */
-export function withoutName(text: string, cluster: string, standIn = CLUSTER_NAME): string {
-  if (cluster === '' || !text.includes(cluster) || text.includes(standIn)) return text;
+export function withoutName(text: string, cluster: string): string {
+  if (cluster === '' || !text.includes(cluster) || text.includes(CLUSTER_NAME)) return text;
   const joins = (at: number): boolean => /[A-Za-z0-9]/.test(text[at] ?? '');
-  return text.replaceAll(cluster, (name, at: number) => (joins(at - 1) || joins(at + name.length) ? name : standIn));
+  return text.replaceAll(cluster, (name, at: number) =>
+    joins(at - 1) || joins(at + name.length) ? name : CLUSTER_NAME,
+  );
 }
 
-export function valueWithoutName(value: Json | undefined, cluster: string, standIn: string): Json | undefined {
-  if (typeof value === 'string') return withoutName(value, cluster, standIn);
-  if (isList(value)) return value.map((item) => valueWithoutName(item, cluster, standIn) ?? null);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [key, valueWithoutName(child, cluster, standIn)]),
-  );
+/** The values as they would be on any cluster, if they name this one. `valuesWithName` undoes it exactly. */
+export function valuesWithoutName(values: Values, cluster: string): Values {
+  let isAmbiguous = false;
+  const general = mapStrings(values as Json, (text) => {
+    isAmbiguous ||= text.includes(CLUSTER_NAME);
+    return withoutName(text, cluster);
+  }) as Values;
+  return isAmbiguous || general === values ? values : { ...general, perCluster: true };
+}
+
+export function valuesWithName({ perCluster, ...values }: Values, name: string): Values {
+  return perCluster ? (mapStrings(values, (text) => text.replaceAll(CLUSTER_NAME, name)) as Values) : values;
 }
 
 /** The subject as it would be on any cluster, if it is named after this one. */

@@ -1,13 +1,13 @@
-import { groupBy } from '../model/collections.js';
 import type { Tree } from '../store/tree.js';
 import type { Pair } from './changed-files.js';
 import type { Edit } from './edit.js';
 import { FleetPair } from './fleet-pair.js';
-import type { Action, FleetDiff, Summary, Wave } from './format.js';
+import type { FleetDiff, Summary, Wave } from './format.js';
 import { groupEdits } from './group.js';
-import { findDangers } from './guard.js';
+import { Guard } from './guard.js';
 import { clusterEdits, unitEdits } from './index-edits.js';
 import { objectEdits } from './object-edits.js';
+import { Pool } from './pool.js';
 import { locator, type Locate } from './where.js';
 import { wiringEdits } from './wiring-edits.js';
 
@@ -17,12 +17,21 @@ export function compareFleet(name: string, trees: Pair<Tree | undefined>, maxDel
   const names = [...fleet.clusters.keys()].sort();
   const labels = new Map(names.map((cluster) => [cluster, labelsOf(fleet, cluster)]));
   const locate = locator(labels);
-  const [wiring, objects] = [wiringEdits(fleet), objectEdits(fleet)];
-  const edits = [...clusterEdits(fleet), ...wiring, ...unitEdits(fleet, objects), ...objects];
+  const guard = new Guard(fleet, { name, maxDeletions, locate });
+  const pool = new Pool();
+  const edits: Edit[] = [];
+  const take = (batch: readonly Edit[]): void => {
+    guard.inspect(batch);
+    for (const edit of batch) edits.push(pool.edit(edit));
+  };
+  for (const batch of objectEdits(fleet, pool)) take(batch);
+  take(unitEdits(fleet, edits));
+  take(clusterEdits(fleet));
+  for (const batch of wiringEdits(fleet)) take(batch);
   return {
     name,
     summary: summarise(edits, locate),
-    dangers: findDangers(edits, fleet, { name, maxDeletions, locate }),
+    dangers: guard.dangers(),
     changes: groupEdits(edits, locate, (cluster, unit) => wavesOf(fleet, cluster, unit)),
     clusters: Object.fromEntries(labels),
   };
@@ -41,19 +50,12 @@ function wavesOf(fleet: FleetPair, cluster: string, unit: string): Wave[] {
 }
 
 function summarise(edits: readonly Edit[], locate: Locate): Summary {
-  const objects = edits.filter(({ subject }) => subject.type === 'object');
-  const byAction = groupBy(objects, ({ action }) => action);
-  const total = (action: Action): number => byAction.get(action)?.length ?? 0;
-  const units = new Set(edits.flatMap(({ unit, from }) => [unit ?? [], from ?? []].flat()));
-  return {
-    where: locate(edits.map(({ cluster }) => cluster)),
-    units: [...units].sort(),
-    objects: {
-      added: total('added'),
-      changed: total('changed'),
-      moved: total('moved'),
-      orphaned: total('orphaned'),
-      deleted: total('deleted'),
-    },
-  };
+  const objects = { added: 0, changed: 0, moved: 0, orphaned: 0, deleted: 0 };
+  const [clusters, units] = [new Set<string>(), new Set<string | undefined>()];
+  for (const { cluster, unit, from, subject, action } of edits) {
+    if (subject.type === 'object') objects[action]++;
+    clusters.add(cluster);
+    units.add(unit).add(from);
+  }
+  return { where: locate(clusters), units: [...units].filter((unit) => unit !== undefined).sort(), objects };
 }

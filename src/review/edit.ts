@@ -1,6 +1,5 @@
-import type { Json } from '../model/json.js';
 import { groupOf, type Manifest } from '../model/manifest.js';
-import type { Action, Step, Subject } from './format.js';
+import type { Action, Step, Subject, Values } from './format.js';
 
 /** Where wiring that serves every cluster is said to be. */
 export const WHOLE_FLEET = '';
@@ -13,15 +12,13 @@ export interface Edit {
   readonly subject: Subject;
   readonly action: Action;
   readonly fields: readonly FieldEdit[];
-  /** For objects, so that the guard can judge them. Secret values are digests here, and masks in `fields`. */
+  /** For objects, until the guard has judged them. Secret values are digests here, and masks in `fields`. */
   readonly before?: Manifest;
   readonly after?: Manifest;
 }
 
-export interface FieldEdit {
+export interface FieldEdit extends Values {
   readonly path: readonly Step[];
-  readonly before?: Json;
-  readonly after?: Json;
 }
 
 export const CLUSTER: Subject = { type: 'cluster', kind: 'Cluster', name: '' };

@@ -1,8 +1,8 @@
 import { canonicalJson, isList, isObject, jsonEqual, own, type Json, type JsonObject } from '../model/json.js';
 import { fieldShape, type Shape } from '../model/kinds.js';
+import { maskSecrets } from '../model/sealed.js';
 import type { FieldEdit } from './edit.js';
 import type { Step } from './format.js';
-import { maskSecrets } from './secrets.js';
 
 // What counts as equal: maps whatever the order of their keys, and lists with merge keys whatever the order of their
 // items, unless that order has a meaning. To replay the edits, create a missing parent and drop one that is emptied.
@@ -18,7 +18,7 @@ export function fieldEdit(path: readonly Step[], before: Json | undefined, after
   return {
     path,
     ...(before !== undefined && { before: maskSecrets(before) }),
-    ...(after !== undefined && { after: maskSecrets(after) }),
+    ...(after !== undefined && { after: maskSecrets(after, before) }),
   };
 }
 

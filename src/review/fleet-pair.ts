@@ -48,14 +48,18 @@ export class FleetPair {
 
   /** The units of a cluster that are held in the head, changed or not. */
   heldUnits(cluster: string): string[] {
-    const units = this.trees.head?.indexedUnitNames(cluster).map((unit) => ({ cluster, unit })) ?? [];
-    this.prefetchUnits(units);
-    return units.filter((ref) => this.unit(ref).head?.held).map(({ unit }) => unit);
+    const names = this.trees.head?.indexedUnitNames(cluster) ?? [];
+    return names.filter((unit) => this.unit({ cluster, unit }).head?.held);
   }
 
-  /** Makes `unit` cheap for all of these. */
-  prefetchUnits(units: readonly UnitRef[]): void {
-    this.files.head.prefetch?.(units.map(({ cluster, unit }) => treePath.unit(cluster, unit)));
+  /** Makes `unit` and `heldUnits` cheap on these clusters: Git would otherwise be run for each file. */
+  prefetchUnits(clusters: readonly string[]): void {
+    const { head } = this.trees;
+    if (!head?.files.prefetch) return;
+    head.files.prefetch(clusters.map((cluster) => `index/units/${cluster}`));
+    head.files.prefetch(
+      clusters.flatMap((cluster) => head.indexedUnitNames(cluster).map((unit) => treePath.unit(cluster, unit))),
+    );
   }
 
   unit({ cluster, unit }: UnitRef): Pair<UnitEntry | undefined> {

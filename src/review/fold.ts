@@ -1,9 +1,12 @@
-import { groupBy, remember } from '../model/collections.js';
+import { groupBy } from '../model/collections.js';
 import { compareText, isList, isObject, type Json } from '../model/json.js';
-import { withoutName } from './cluster-name.js';
-import { isBlock, lineDelta, wordDelta } from './delta.js';
+import { valuesWithName, withoutName } from './cluster-name.js';
+import { isBlock } from './delta.js';
 import type { FieldEdit } from './edit.js';
+import { essence, placedEssence } from './essence.js';
 import type { Field, Variant } from './format.js';
+
+type FieldEdits = readonly (readonly [cluster: string, edit: FieldEdit])[];
 
 /** So many kinds of change to one field are each told on their own. More are folded into one. */
 const MOST_APART = 3;
@@ -18,21 +21,40 @@ const LIKENESSES: readonly ((variant: Variant) => string)[] = [
 ];
 
 /** Sorts what happens to one field on many clusters into groups that each read as one change. */
-export function foldField(edits: readonly (readonly [cluster: string, edit: FieldEdit])[]): Field[] {
-  const texts = new Map<FieldEdit, string>();
-  const equal = groupBy(edits, ([, edit]) => remember(texts, edit, () => JSON.stringify(edit)));
-  const variants = [...equal.values()].map((same): Variant => {
-    const { path, ...values } = same[0]?.[1] as FieldEdit;
-    return { clusters: same.map(([cluster]) => cluster).sort(), ...values };
-  });
+export function foldField(edits: FieldEdits): Field[] {
+  const variants = variantsOf(edits);
   const byOperation = groupBy(variants, ({ before, after }) => `${before === undefined} ${after === undefined}`);
-  const groups = [...byOperation.values()].flatMap((same) => split(same, LIKENESSES));
+  const groups = [...byOperation.values()].flatMap((same) => {
+    const isChange = same[0]?.before !== undefined && same[0].after !== undefined;
+    return split(same, isChange ? [placedEssence, ...LIKENESSES] : LIKENESSES);
+  });
   const isOdd = oddAmong(groups);
   return groups.map((group) => ({
     path: edits[0]?.[1].path ?? [],
     variants: group.sort((a, b) => size([b]) - size([a]) || compareText(a.clusters[0] ?? '', b.clusters[0] ?? '')),
     ...(isOdd(group) && { unlike: edits.length - size(group) }),
   }));
+}
+
+/** One for each distinct pair of values. A name that only one cluster has in that place is no pattern, and is put back. */
+function variantsOf(edits: FieldEdits): Variant[] {
+  const join = (parts: readonly Variant[]): Variant[] =>
+    [...groupBy(parts, ({ clusters, ...values }) => JSON.stringify(values)).values()].map((same) => {
+      const first = same[0] as Variant;
+      return same.length === 1 ? first : { ...first, clusters: same.flatMap(({ clusters }) => clusters).sort() };
+    });
+  const general = join(
+    [...groupBy(edits, ([, edit]) => edit)].map(([{ path, ...values }, same]) => ({
+      clusters: same.map(([cluster]) => cluster).sort(),
+      ...values,
+    })),
+  );
+  const isAlone = ({ clusters, perCluster }: Variant): boolean => perCluster === true && clusters.length === 1;
+  const exact = ({ clusters, ...values }: Variant): Variant => ({
+    clusters,
+    ...valuesWithName(values, clusters[0] ?? ''),
+  });
+  return general.some(isAlone) ? join(general.map((one) => (isAlone(one) ? exact(one) : one))) : general;
 }
 
 function split(variants: Variant[], [likeness, ...looser]: typeof LIKENESSES): Variant[][] {
@@ -55,18 +77,6 @@ function alike(variants: readonly Variant[], likeness: (variant: Variant) => str
     size(group) === 1 ? withoutName(key, group[0]?.clusters[0] ?? '') : key,
   );
   return [...regrouped.values()].map((groups) => groups.flatMap(([, group]) => group));
-}
-
-/** The words or lines that change, without those around them. */
-export function essence({ before, after }: Variant): string {
-  if (before === undefined || after === undefined) return JSON.stringify(before ?? after ?? null);
-  if (isBlock(before) || isBlock(after)) {
-    const changed = lineDelta(before, after).filter(({ mark }) => mark !== ' ');
-    return changed.map(({ mark, text }) => mark + text).join('\n');
-  }
-  if (typeof before !== 'string' || typeof after !== 'string') return JSON.stringify([before, after]);
-  const words = wordDelta(before, after);
-  return `${words.before}\n${words.after}`;
 }
 
 /** A value's structure without its content. */

@@ -2,7 +2,7 @@ import type { Json, JsonObject, StringMap } from '../model/json.js';
 
 export const DIFF_VERSION = 1;
 
-/** Stands for each cluster's own name in a subject that has `perCluster`. */
+/** Stands for each cluster's own name in a subject or variant that has `perCluster`. */
 export const CLUSTER_NAME = '{cluster}';
 
 /** What changed between two trees. It holds no secret value. */
@@ -89,23 +89,20 @@ export interface Field {
 }
 
 /** Without `before` the field is added, and without `after` it is removed. */
-export interface Variant {
-  readonly clusters: readonly string[];
+export interface Values {
   readonly before?: Json;
   readonly after?: Json;
+  /** `{cluster}` in their strings, though not in the keys of maps, stands for each cluster's name. */
+  readonly perCluster?: true;
 }
 
-export type DangerCode =
-  | 'guard/cluster-vanished'
-  | 'guard/context-changed'
-  | 'guard/data-deleted'
-  | 'guard/move-deletes'
-  | 'guard/too-many-deletions'
-  | 'guard/unit-held'
-  | 'guard/deleted-while-held'
-  | 'guard/fact-lost'
-  | 'guard/immutable-field'
-  | 'guard/secret-reference-changed';
+export interface Variant extends Values {
+  readonly clusters: readonly string[];
+}
+
+/** In the order in which dangers are listed. */
+export const DANGER_CODES = ['guard/cluster-vanished','guard/context-changed','guard/data-deleted','guard/unit-held','guard/fact-lost','guard/immutable-field','guard/secret-reference-changed','guard/move-deletes','guard/deleted-while-held','guard/too-many-deletions'] as const;
+export type DangerCode = (typeof DANGER_CODES)[number];
 
 export interface Danger {
   /** What an approval names. It differs when the subject, its clusters or what happens to it differ. */

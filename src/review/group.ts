@@ -1,9 +1,9 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import { compareText } from '../model/json.js';
 import { subjectWithoutName } from './cluster-name.js';
-import { subjectKey, WHOLE_FLEET, type Edit } from './edit.js';
+import { subjectKey, WHOLE_FLEET, type Edit, type FieldEdit } from './edit.js';
 import { foldField } from './fold.js';
-import type { Change, Field, Subject, Wave } from './format.js';
+import type { Change, Field, Subject, Wave, Where } from './format.js';
 import type { Locate } from './where.js';
 
 interface OnCluster {
@@ -22,28 +22,25 @@ export function groupEdits(
   locate: Locate,
   wavesOf: (cluster: string, unit: string) => readonly Wave[],
 ): Change[] {
-  const groups = bySubject(edits, ({ action, unit, from }) => `${action} ${unit} ${from}`);
-  const changes = groups.flatMap(({ subject, items }) => {
+  const wavesOn = memoize((where: Where) =>
+    memoize((unit: string) => joinWaves(where.clusters.flatMap((cluster) => wavesOf(cluster, unit)))),
+  );
+  const changesOf = ({ subject, items }: { subject: Subject; items: readonly Edit[] }): Change[] => {
     const { action, unit, from } = items[0] as Edit;
-    const change = (clusters: readonly string[], fields: readonly Field[]): Change => {
-      const inWaves = unit !== undefined && subject.type !== 'wiring';
-      const waves = inWaves ? joinWaves(clusters.flatMap((cluster) => wavesOf(cluster, unit))) : [];
+    const change = (where: Where, fields: readonly Field[]): Change => {
+      const waves = unit !== undefined && subject.type !== 'wiring' ? wavesOn(where)(unit) : [];
       const units = { ...(unit !== undefined && { unit }), ...(from !== undefined && { from }) };
-      return { subject, action, ...units, where: locate(clusters), waves, fields };
+      return { subject, action, ...units, where, waves, fields };
     };
     const fieldEdits = items.flatMap(({ cluster, fields }) => fields.map((field) => [cluster, field] as const));
-    if (fieldEdits.length === 0)
-      return [
-        change(
-          items.map(({ cluster }) => cluster),
-          [],
-        ),
-      ];
-    const byPath = groupBy(fieldEdits, ([, { path }]) => JSON.stringify(path));
+    if (fieldEdits.length === 0) return [change(locate(items.map(({ cluster }) => cluster)), [])];
+    const pathOf = memoize(({ path }: FieldEdit) => JSON.stringify(path));
+    const byPath = groupBy(fieldEdits, ([, field]) => pathOf(field));
     const fields = [...byPath.values()].flatMap(foldField).map(withoutWholeFleet);
-    const together = groupBy(fields, (field) => locate(clustersOf(field)));
-    return [...together].map(([{ clusters }, same]) => change(clusters, same));
-  });
+    return [...groupBy(fields, (field) => locate(clustersOf(field)))].map(([where, same]) => change(where, same));
+  };
+  const alike = groupBy(edits, ({ action, unit, from }) => `${action} ${unit} ${from}`);
+  const changes = [...alike.values()].flatMap((same) => bySubject(same).flatMap(changesOf));
   return changes.sort(
     (a, b) =>
       b.where.clusters.length - a.where.clusters.length ||
@@ -58,9 +55,13 @@ export function groupEdits(
 /** Groups by subject and `keyOf`. Subjects that are each named after their own cluster count as one. */
 export function bySubject<T extends OnCluster>(
   items: readonly T[],
-  keyOf: (item: T) => string,
+  keyOf: (item: T) => string = () => '',
 ): { subject: Subject; items: T[] }[] {
-  const groups = groupBy(items, (item) => `${subjectKey(item.subject)} ${keyOf(item)} ${item.cluster === WHOLE_FLEET}`);
+  const keyOfSubject = memoize(subjectKey);
+  const groups = groupBy(
+    items,
+    (item) => `${keyOfSubject(item.subject)} ${keyOf(item)} ${item.cluster === WHOLE_FLEET}`,
+  );
   const candidates = [...groups].map(([key, same]) => {
     const first = same[0] as T;
     const general = same.length === 1 ? subjectWithoutName(first.subject, first.cluster) : undefined;

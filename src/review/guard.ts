@@ -1,18 +1,18 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, remember } from '../model/collections.js';
 import { canonicalJson, compareText } from '../model/json.js';
 import { lostFacts } from '../model/lock.js';
 import { holdsData, isKind, type Manifest } from '../model/manifest.js';
 import { MARK, marksOf } from '../model/marks.js';
 import { isUnsafeMove, SAFE_MOVE_STEPS, wasSpared } from '../model/moves.js';
+import { maskSecrets } from '../model/sealed.js';
 import { isSecretReference } from '../model/specs/secret-reference.js';
 import { count, listSome, sha256 } from '../model/text.js';
 import { unitKey } from '../model/tree-format.js';
 import { CLUSTER, subjectKey, unitSubject, type Edit } from './edit.js';
 import type { FleetPair } from './fleet-pair.js';
-import type { Danger, DangerCode, Subject } from './format.js';
+import { DANGER_CODES, type Danger, type DangerCode, type Subject } from './format.js';
 import { bySubject } from './group.js';
 import { immutableChanges } from './immutable.js';
-import { maskSecrets } from './secrets.js';
 import type { Locate } from './where.js';
 
 /** A danger on one cluster. */
@@ -22,8 +22,8 @@ interface Finding {
   readonly subject: Subject;
   readonly message: string;
   readonly fix: string;
-  /** What an approval is given for. */
-  readonly edits: readonly Edit[];
+  /** A digest of what an approval is given for. */
+  readonly evidence: string;
 }
 
 type Verdict = Pick<Finding, 'code' | 'message' | 'fix'>;
@@ -34,7 +34,7 @@ interface Context {
   readonly delivered: ReadonlySet<string>;
 }
 
-/** The dangers that one edit shows, in the order in which they are listed. */
+/** The dangers that one edit shows. */
 const RULES: readonly ((edit: Edit, context: Context) => Verdict | undefined)[] = [
   clusterVanishes,
   clusterIsRetargeted,
@@ -51,37 +51,69 @@ export interface GuardOptions {
   readonly locate: Locate;
 }
 
-export function findDangers(edits: readonly Edit[], fleet: FleetPair, options: GuardOptions): Danger[] {
-  const existing = edits.filter(({ before }) => before !== undefined);
-  const delivered = new Set(existing.map(({ cluster, unit = '', from = unit }) => unitKey({ cluster, unit: from })));
-  const byRule = RULES.map((rule) =>
-    edits.flatMap((edit): Finding[] => {
-      const verdict = rule(edit, { fleet, delivered });
-      return verdict ? [{ ...verdict, cluster: edit.cluster, subject: edit.subject, edits: [edit] }] : [];
-    }),
-  );
-  return [
-    ...byRule,
-    unsafeMoves(edits, fleet),
-    deletionsWhileHeld(edits, fleet),
-    overTheCap(edits, options.maxDeletions),
-  ].flatMap((findings) => {
-    const groups = bySubject(findings, ({ message }) => message);
-    groups.sort((a, b) => compareText(subjectKey(a.subject), subjectKey(b.subject)));
-    return groups.map(({ subject, items }) => {
-      const { code, message, fix } = items[0] as Finding;
-      const where = options.locate(items.map(({ cluster }) => cluster));
-      return { id: findingId(options.name, code, items), code, subject, message, fix, where };
-    });
-  });
+/** The deletions on a cluster that has too many. */
+interface Loss extends Pick<Finding, 'cluster' | 'evidence'> {
+  readonly size: number;
 }
 
-/** Made of masked values only: a digest of a short secret would give it away. */
-function findingId(fleet: string, code: DangerCode, findings: readonly Finding[]): string {
-  const evidence = ({ cluster, unit, from, subject, fields, before }: Edit): string =>
-    sha256(canonicalJson([cluster, unit, from, subject, fields, before && maskSecrets(before)]));
-  const digests = findings.flatMap(({ edits }) => edits.map(evidence)).sort();
-  return sha256([fleet, code, ...digests].join()).slice(0, 16);
+/** Judges edits as they are found, so that their manifests need not be kept. */
+export class Guard {
+  private readonly delivered = new Set<string>();
+  private readonly findings: Finding[] = [];
+  private readonly losses: Loss[] = [];
+
+  constructor(
+    private readonly fleet: FleetPair,
+    private readonly options: GuardOptions,
+  ) {}
+
+  /** A cluster's moves and deletions must come in one batch, and its objects before its units. */
+  inspect(edits: readonly Edit[]): void {
+    const { fleet, delivered, findings } = this;
+    for (const edit of edits) {
+      const { cluster, subject, unit = '', from = unit, before } = edit;
+      if (before) delivered.add(unitKey({ cluster, unit: from }));
+      for (const rule of RULES) {
+        const verdict = rule(edit, { fleet, delivered });
+        if (verdict) findings.push({ cluster, subject, evidence: evidenceOf([edit]), ...verdict });
+      }
+    }
+    for (const finding of [...unsafeMoves(edits, fleet), ...deletionsWhileHeld(edits, fleet)]) findings.push(finding);
+    const deletions = edits.filter(({ subject, action }) => subject.type === 'object' && action === 'deleted');
+    for (const [cluster, lost] of groupBy(deletions, (edit) => edit.cluster)) {
+      if (lost.length > this.options.maxDeletions) {
+        this.losses.push({ cluster, size: lost.length, evidence: evidenceOf(lost) });
+      }
+    }
+  }
+
+  dangers(): Danger[] {
+    const { name, maxDeletions, locate } = this.options;
+    const byCode = groupBy([...this.findings, ...overTheCap(this.losses, maxDeletions)], ({ code }) => code);
+    return DANGER_CODES.flatMap((code) => {
+      const groups = bySubject(byCode.get(code) ?? [], ({ message }) => message);
+      groups.sort((a, b) => compareText(subjectKey(a.subject), subjectKey(b.subject)));
+      return groups.map(({ subject, items }) => {
+        const { message, fix } = items[0] as Finding;
+        const id = sha256([name, code, ...items.map(({ evidence }) => evidence).sort()].join()).slice(0, 16);
+        return { id, code, subject, message, fix, where: locate(items.map(({ cluster }) => cluster)) };
+      });
+    });
+  }
+}
+
+const digests = new WeakMap<Manifest, string>();
+
+/** Of masked values only: a digest of a short secret would give it away. */
+function digestOf(manifest: Manifest): string {
+  return remember(digests, manifest, () => sha256(canonicalJson(maskSecrets(manifest))));
+}
+
+function evidenceOf(edits: readonly Edit[]): string {
+  const texts = edits.map(({ cluster, unit, from, subject, fields, before }) =>
+    canonicalJson([cluster, unit, from, subject, fields, before && digestOf(before)]),
+  );
+  return sha256(texts.sort().join());
 }
 
 function clusterVanishes({ subject, action, cluster }: Edit, { fleet }: Context): Verdict | undefined {
@@ -183,15 +215,15 @@ function unsafeMoves(edits: readonly Edit[], fleet: FleetPair): Finding[] {
     return isUnsafeMove(earlier, { unit, delivery: head.delivery });
   });
   return [...groupBy(moves, ({ cluster, from, unit }) => `${cluster} ${from} ${unit}`).values()].map((same) => {
-    const { cluster, subject, from = '', unit } = same[0] as Edit;
+    const { cluster, subject, from = '', unit = '' } = same[0] as Edit;
     const what = same.length === 1 ? 'moves' : `hands ${count(same.length, 'object')}`;
     return {
       code: 'guard/move-deletes',
       cluster,
       subject: same.length === 1 ? subject : unitSubject(from),
-      message: `${what} to unit \`${unit}\`, and ${same.length === 1 ? 'it' : 'they'} can be deleted on the way`,
+      message: `${what} to unit ${asCode(unit)}, and ${same.length === 1 ? 'it' : 'they'} can be deleted on the way`,
       fix: SAFE_MOVE_STEPS,
-      edits: same,
+      evidence: evidenceOf(same),
     };
   });
 }
@@ -205,26 +237,28 @@ function deletionsWhileHeld(edits: readonly Edit[], fleet: FleetPair): Finding[]
     return !wasSpared({ unit, delivery: base.delivery, manifest: before });
   });
   return [...groupBy(pruned, ({ cluster }) => cluster)].flatMap(([cluster, lost]): Finding[] => {
-    const held = fleet.heldUnits(cluster).map((unit) => `\`${unit}\``);
+    const held = fleet.heldUnits(cluster).map(asCode);
     if (held.length === 0) return [];
     const message = `loses ${count(lost.length, 'object')} that may only have moved to a held unit (${listSome(held)})`;
     const fix = 'for a move, run `fleetc observe --from-source`, then `fleetc synth`';
-    return [{ code: 'guard/deleted-while-held', cluster, subject: CLUSTER, message, fix, edits: lost }];
+    return [{ code: 'guard/deleted-while-held', cluster, subject: CLUSTER, message, fix, evidence: evidenceOf(lost) }];
   });
 }
 
-function overTheCap(edits: readonly Edit[], cap: number): Finding[] {
-  const deletions = edits.filter(({ subject, action }) => subject.type === 'object' && action === 'deleted');
-  const over = [...groupBy(deletions, ({ cluster }) => cluster)].filter(([, lost]) => lost.length > cap);
-  const sizes = over.map(([, lost]) => lost.length);
-  const most = sizes.reduce((a, b) => Math.max(a, b), 0);
-  const amount = `${sizes.every((n) => n === most) ? '' : 'up to '}${count(most, 'object')}`;
-  return over.map(([cluster, lost]) => ({
+/** A unit's name in a message. A folder in someone else's commit can have any name. */
+function asCode(unit: string): string {
+  return `\`${unit.replace(/[^\w.-]/g, '?')}\``;
+}
+
+function overTheCap(losses: readonly Loss[], cap: number): Finding[] {
+  const most = losses.reduce((sofar, { size }) => Math.max(sofar, size), 0);
+  const amount = `${losses.every(({ size }) => size === most) ? '' : 'up to '}${count(most, 'object')}`;
+  return losses.map(({ cluster, evidence }) => ({
     code: 'guard/too-many-deletions',
     cluster,
     subject: CLUSTER,
     message: `loses ${amount}, and the cap is ${cap}`,
     fix: 'delete in smaller steps, or raise `--max-deletions`',
-    edits: lost,
+    evidence,
   }));
 }

@@ -25,7 +25,8 @@ function clusterFields({ name, labels, ...rest }: ClusterEntry): JsonObject {
 
 /** Order, gates, facts, holds and rollouts. Secret references are compared as objects. */
 export function unitEdits(fleet: FleetPair, objects: readonly Edit[]): Edit[] {
-  const touched = new Set(objects.map(({ cluster, unit = '' }) => unitKey({ cluster, unit })));
+  const touched = new Set<string>();
+  for (const { cluster, unit = '' } of objects) touched.add(unitKey({ cluster, unit }));
   return fleet.changedUnits.flatMap(({ cluster, unit }): Edit[] => {
     const { base, head } = mapPair(fleet.unit({ cluster, unit }), (entry) => unitFields(cluster, entry));
     // A rollout's step is told by the objects that it changes, which name their wave.

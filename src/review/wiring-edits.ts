@@ -1,6 +1,7 @@
 import { Report } from '../model/diagnostic.js';
 import { getAt, type Json } from '../model/json.js';
 import type { Manifest } from '../model/manifest.js';
+import { sealSecrets } from '../model/sealed.js';
 import { readDocument, type DocumentText } from '../model/yaml/read.js';
 import { changedFiles, inside, mapPair, type ChangedFile } from './changed-files.js';
 import { subjectKey, subjectOf, WHOLE_FLEET, type Edit } from './edit.js';
@@ -8,12 +9,11 @@ import { diffFields, fieldEdit } from './fields.js';
 import type { FleetPair } from './fleet-pair.js';
 import type { Action, Subject } from './format.js';
 import { METADATA_SHAPE, unequalDocuments } from './object-edits.js';
-import { sealSecrets } from './secrets.js';
 
 const WIRING_FOLDERS = ['argocd', 'flux'];
 
-/** What differs in the files that point Argo CD and Flux at the tree. */
-export function wiringEdits(fleet: FleetPair): Edit[] {
+/** File by file, what differs in those that point Argo CD and Flux at the tree. */
+export function* wiringEdits(fleet: FleetPair): Generator<Edit[]> {
   const files: string[] = [];
   for (let level = inside(fleet.files, WIRING_FOLDERS); level.length > 0;) {
     const isYaml = (path: string): boolean =>
@@ -24,17 +24,13 @@ export function wiringEdits(fleet: FleetPair): Edit[] {
       level.filter((path) => !isYaml(path)),
     );
   }
-  const edits: Edit[] = [];
-  for (const file of changedFiles(fleet.files, files)) edits.push(...fileEdits(file, fleet));
-  return edits;
+  for (const file of changedFiles(fleet.files, files)) yield fileEdits(file, fleet);
 }
 
 function fileEdits(file: ChangedFile, fleet: FleetPair): Edit[] {
-  const steps = file.path
-    .replace(/\.ya?ml$/, '')
-    .split('/')
-    .slice(1);
-  const cluster = steps.findLast((step) => fleet.clusters.has(step)) ?? WHOLE_FLEET;
+  // As in `flux/units/CLUSTER/UNIT/…` and `argocd/applications/CLUSTER.yaml`. A unit may have a cluster's name.
+  const [, , name = ''] = file.path.replace(/\.ya?ml$/, '').split('/');
+  const cluster = fleet.clusters.has(name) ? name : WHOLE_FLEET;
   const { base, head } = mapPair(unequalDocuments(file), (documents, side) => {
     const values = read(documents, fleet.files[side].describe(file.path));
     const entries = values.map((value) => ({ value, subject: wiringSubject(value, file.path) }));

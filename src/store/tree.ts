@@ -127,7 +127,7 @@ export function parseManifests(documents: readonly DocumentText[], file: string)
   return read.map(({ value }) => value as Manifest);
 }
 
-function isManifest(value: Json): value is Manifest {
+export function isManifest(value: Json): value is Manifest {
   return (
     isObject(value) &&
     [value.apiVersion, value.kind, getAt(value, ['metadata', 'name'])].every((v) => typeof v === 'string')

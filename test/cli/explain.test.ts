@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseFieldPath } from '../../src/explain/field.js';
+import { explainField, parseFieldPath } from '../../src/explain/field.js';
 import { FleetError } from '../../src/model/diagnostic.js';
-import { formatPath } from '../../src/model/json.js';
+import { formatPath, type Json } from '../../src/model/json.js';
+import { resourceOf, revise } from '../../src/model/resource.js';
 import { kind, yaml } from '../support/fleet.js';
 import { cluster, configMap, deployment } from '../support/objects.js';
 import { fleetc, project } from '../support/project.js';
@@ -106,7 +107,17 @@ test('draws clusters that look alike as one box', async () => {
 });
 
 test("never shows a Secret's values", async () => {
-  expect(await explain('hub', 'Secret/s', 'stringData')).toContain('stringData is (hidden)\n    (hidden): as written');
+  expect(await explain('hub', 'Secret/s', 'stringData')).toContain('stringData is {"a":"‹secret›"}\n');
+});
+
+test('hides the values of a wrapped Secret, also in what it was before an override', () => {
+  const wrapper = (item: Json) => ({ apiVersion: 'example.com/v1', kind: 'Policy', metadata: { name: 'p' }, item });
+  const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': 'hunter2' };
+  const origin = () => ({ file: 'p.yaml', line: 1 });
+  const written = resourceOf(wrapper({ kind: 'Secret', metadata: { annotations }, data: { a: 'hunter2' } }), origin);
+  const replaced = revise(written, wrapper({ kind: 'ConfigMap' }), { what: 'Override "o"', origin });
+  expect(explainField(replaced, ['item', 'data', 'a'])[1]).toBe('  "‹secret›": as written at p.yaml:1');
+  expect(explainField(written, ['item', 'metadata']).join()).not.toContain('hunter2');
 });
 
 test('--fleet takes a name, as everywhere, and --dir a folder', async () => {

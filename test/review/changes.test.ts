@@ -103,6 +103,44 @@ On all 12 clusters
     );
   });
 
+  test.each([
+    ['lines', (tls: boolean, auth: boolean) => `tls:\n  on: ${tls}\n  port: 1\nauth:\n  on: ${auth}\n`],
+    ['sections', (tls: boolean, auth: boolean) => `[tls]\non=${tls}\n[auth]\non=${auth}\n`],
+    ['words', (tls: boolean, auth: boolean) => `--tls=${tls} --auth=${auth}`],
+  ])('the same %s, changed in another place of a text, are another change', (_name, conf) => {
+    const base = fleet(() => configMap('a', { conf: conf(true, true) }));
+    const head = fleet((_name, i) => configMap('a', { conf: conf(i === 7, i !== 7) }));
+    expect(body(base, head)).toMatch(/^On 11 clusters[^]*On c0007\n[^]*unlike 11 other clusters/);
+  });
+
+  test('a line that changes everywhere is one change, whatever the values around it', () => {
+    const side = (v: string) => fleet((_name, i) => configMap('a', { conf: `db:\n  zone: z${i % 2}\n  pool: ${v}\n` }));
+    expect(compare(side('5'), side('9')).changes).toHaveLength(1);
+  });
+
+  test('values that name their cluster are kept once, and a wrong name stands out', () => {
+    const head = fleet((name, i) => configMap('a', { host: `${i === 7 ? 'c0008' : name}.example` }));
+    const { changes } = compare(
+      fleet(() => configMap('a', { host: 'none' })),
+      head,
+    );
+    expect(changes.map(({ fields }) => fields[0]!.variants)).toEqual([
+      [{ clusters: Object.keys(head).toSpliced(7, 1), before: 'none', after: '{cluster}.example', perCluster: true }],
+      [{ clusters: ['c0007'], before: 'none', after: 'c0008.example' }],
+    ]);
+  });
+
+  test('objects whose changes differ only in what is cut are not named together', () => {
+    const conf = (last: string) => ({ conf: `${'line\n'.repeat(50)}${last}\n` });
+    const shown = body(one(configMap('a'), configMap('b')), one(configMap('a', conf('x')), configMap('b', conf('y'))));
+    expect(shown.match(/data.conf/g)).toHaveLength(2);
+  });
+
+  test('a new object shows its API version, which its title lacks', () => {
+    const gateway = (group: string) => one(object(`${group}/v1`, 'Gateway', 'g'));
+    expect(body(gateway('a.example'), gateway('b.example'))).toContain('+ apiVersion: b.example/v1');
+  });
+
   test('objects named after their cluster are one subject', () => {
     const side = (v: string) => fleet((name) => configMap(`site-${name}`, { v }));
     expect(body(side('a'), side('b'))).toBe(
@@ -226,6 +264,27 @@ describe('the index and the wiring', () => {
     );
   });
 
+  test("what a work delivers beside the unit's objects is shown as wiring", () => {
+    const metadata = { annotations: { 'fleetc.dev/purpose': 'agent-access' } };
+    const role = (verb: string) =>
+      object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'agent', { metadata, rules: [{ verbs: [verb] }] });
+    const side = (verb: string): FleetSpec => ({
+      hub: { units: { 'web.edge': [work('edge', [role(verb), deployment()])] } },
+      edge: { delivery: { hub: 'hub' } },
+    });
+    expect(body(side('get'), side('delete'))).toMatch(
+      /^On edge\n {2}~ ManifestWork .*\n.*verbs\[0\] {2}get → delete\n$/,
+    );
+  });
+
+  test("the wiring of a unit that has another cluster's name stays on its own cluster", () => {
+    const side = (value: string) => ({
+      ...treeFiles({ paris: {}, hub: {} }),
+      'flux/units/paris/hub/kustomization.yaml': `resources: [${value}]\n`,
+    });
+    expect(compareFiles(side('a'), side('b')).summary.where.clusters).toEqual(['paris']);
+  });
+
   test('wiring of each cluster folds, and wiring of the fleet has no cluster', () => {
     const fleet = clusters(5, () => ({}));
     const side = (value: string) => ({
@@ -234,7 +293,7 @@ describe('the index and the wiring', () => {
         object('argoproj.io/v1alpha1', 'AppProject', 'shop', { spec: { description: value } }),
       ]),
       ...Object.fromEntries(
-        Object.keys(fleet).map((name) => [`flux/${name}/kustomization.yaml`, `resources: [${value}]\n`]),
+        Object.keys(fleet).map((name) => [`flux/units/${name}/web/kustomization.yaml`, `resources: [${value}]\n`]),
       ),
     });
     expect(
@@ -242,7 +301,7 @@ describe('the index and the wiring', () => {
         .split('\n\n')
         .slice(1),
     ).toEqual([
-      'On all 5 clusters\n  ~ File flux/‹cluster›/kustomization.yaml\n    ~ resources[0]  a → b',
+      'On all 5 clusters\n  ~ File flux/units/‹cluster›/web/kustomization.yaml\n    ~ resources[0]  a → b',
       'On the fleet as a whole\n  ~ AppProject shop/shop  argocd/project.yaml\n    ~ spec.description  a → b\n',
     ]);
   });

@@ -1,7 +1,9 @@
 import { HtmlRenderer, Parser } from 'commonmark';
 import pc from 'picocolors';
 import { describe, expect, test } from 'vitest';
+import { printable } from '../../src/model/text.js';
 import { renderHtml } from '../../src/review/render/html.js';
+import { renderJson } from '../../src/review/render/json.js';
 import { COMMENT_LIMIT, renderMarkdown } from '../../src/review/render/markdown.js';
 import { renderText } from '../../src/review/render/text.js';
 import { asDiff, clusters, compare, configMap, object, one, release, text, work, type FleetSpec } from './trees.js';
@@ -29,6 +31,7 @@ describe('secret values', () => {
     ['not in a map', one(secret(a, { data: a })), one(secret(b, { data: [b] }))],
     ['in a ManifestWork', one(work('paris', [secret(a)])), one(work('paris', [secret(b)]))],
     ['in a ManifestWork for a cluster outside the fleet', one(work('far', [secret(a)])), one(work('far', [secret(b)]))],
+    ['in the copy that kubectl keeps of what wraps it', one(), one({ ...policy(b), metadata: secret(b).metadata })],
     ['inside another object', one(policy(a)), one(policy(b))],
   ])('%s, are in no format', (_name, base, head) => {
     const result = compare(base, head);
@@ -40,6 +43,12 @@ describe('secret values', () => {
       renderHtml(asDiff(result)),
     ];
     expect(outputs.join()).not.toMatch(/TOPSECRET|sealed|[0-9a-f]{64}/);
+  });
+
+  test('one that changes is in sight where a whole list is compared', () => {
+    const side = (value: string, other: string) =>
+      one(object('example.com/v1', 'Policy', 'p', { spec: [{ kind: 'Secret', data: { token: value } }, { other }] }));
+    expect(text(compare(side(a, 'x'), side(b, 'y')))).toMatch(/- +token: ‹secret›\n +\+ +token: ‹new secret›/);
   });
 
   test('the keys that changed are named, but not which clusters share a value', () => {
@@ -66,6 +75,18 @@ describe('text from manifests stays text', () => {
     const coloured = renderText(asDiff(compare(base, head)), pc.createColors(true));
     expect(coloured).not.toBe(plain);
     expect(coloured.replace(/\p{Cc}\[\d+m/gu, '')).toBe(plain);
+  });
+
+  test("and so does the name of a unit's folder", () => {
+    const side = (unit: string): FleetSpec => ({ paris: { delivery: 'flux', units: { [unit]: [configMap('a')] } } });
+    expect(compare(side('web'), side('x` @team\n')).dangers[0]!.message).toContain('to unit `x???team?`,');
+  });
+
+  test('in JSON, which is written in pieces', () => {
+    const result = asDiff(compare(base, head), compare(head, head));
+    const json = [...renderJson(result)].join('');
+    expect(json).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+    expect(json).toBe(`${printable(JSON.stringify(result, undefined, 2))}\n`);
   });
 
   test('in Markdown', () => {

@@ -4,6 +4,7 @@ import { canonicalJson, setOwn } from '../../src/model/json.js';
 import { matches, parseSelector } from '../../src/model/selector.js';
 import type { FleetDiff, Step } from '../../src/review/format.js';
 import { renderHtml } from '../../src/review/render/html.js';
+import { renderJson } from '../../src/review/render/json.js';
 import { renderMarkdown } from '../../src/review/render/markdown.js';
 import { asDiff, compare, text, type FleetSpec } from './trees.js';
 
@@ -24,6 +25,8 @@ const scalar = fc.constantFrom(
   '@.example',
   'l1\nl2\n',
   'l1\n@\n',
+  'a.example',
+  '{cluster}',
 );
 const key = fc.constantFrom('k', 'name', 'labels', 'data', 'a.b', '__proto__');
 const { json } = fc.letrec<{ json: unknown }>((tie) => ({
@@ -98,7 +101,10 @@ function replay(state: State, { changes }: FleetDiff): State {
       const id = `${cluster}/${subject.perCluster ? subject.name.replaceAll('{cluster}', cluster) : subject.name}`;
       if (action === 'deleted') expect(state.delete(id)).toBe(true);
       else state.set(id, { unit: unit!, value: state.get(id)?.value });
-      return fields.map(({ path, variants }) => ({ id, path, ...variants.find((v) => v.clusters.includes(cluster))! }));
+      return fields.map(({ path, variants }) => {
+        const { perCluster, clusters, ...values } = variants.find((v) => v.clusters.includes(cluster))!;
+        return { id, path, ...JSON.parse(JSON.stringify(values).replaceAll('{cluster}', perCluster ? cluster : '$&')) };
+      });
     }),
   );
   // Removals go last, so that a parent is dropped only if it stays empty.
@@ -123,7 +129,7 @@ function canonical(state: State) {
 test('applying a diff to its base gives its head', () => {
   fc.assert(
     fc.property(side, side, (base, head) => {
-      const stored = JSON.parse(JSON.stringify(compare(base, head)));
+      const stored = JSON.parse([...renderJson(asDiff(compare(base, head)))].join('')).fleets[0];
       expect(canonical(replay(stateOf(base), stored))).toBe(canonical(stateOf(head)));
     }),
     { seed: SEED, numRuns: 500 },

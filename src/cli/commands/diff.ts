@@ -4,7 +4,7 @@ import { FleetError } from '../../model/diagnostic.js';
 import { count, printable, show } from '../../model/text.js';
 import type { Diff } from '../../review/format.js';
 import { parseCount } from '../cluster-options.js';
-import { colorsFor, examples, EXIT, print, tell } from '../terminal.js';
+import { colorsFor, examples, EXIT, print, printPieces, tell } from '../terminal.js';
 
 const FORMATS = ['text', 'markdown', 'json', 'html'] as const;
 
@@ -62,19 +62,18 @@ async function run(base: string, head: string | undefined, options: Options): Pr
   const result = diff({ base, head, dist, approvals, maxDeletions });
   if (result.baseIsEmpty) tell(printable(`note: ${base} has no output in ${dist}/, so everything is new (see --dist)`));
   if (approve) return recordApprovals(result, approve, reason, approvals);
-  print(await render(result, options));
+  await printDiff(result, options);
   const open = result.fleets.flatMap(({ dangers }) => dangers).filter(({ approval }) => !approval);
   if (guard && open.length > 0) tell(`guard: ${count(open.length, 'danger is', 'dangers are')} not approved`);
   const found = guard ? open.length > 0 : result.fleets.some(({ changes }) => changes.length > 0);
   process.exitCode = found ? EXIT.finding : EXIT.clean;
 }
 
-async function render(result: Diff, { format, full }: Options): Promise<string> {
-  if (format === 'markdown') return (await import('../../review/render/markdown.js')).renderMarkdown(result);
-  if (format === 'html') return (await import('../../review/render/html.js')).renderHtml(result);
-  // What `printable` escapes can only be inside a string, where the escape means the same.
-  if (format === 'json') return printable(JSON.stringify(result, undefined, 2));
-  return (await import('../../review/render/text.js')).renderText(result, colorsFor(process.stdout), full);
+async function printDiff(result: Diff, { format, full }: Options): Promise<void> {
+  if (format === 'json') return printPieces((await import('../../review/render/json.js')).renderJson(result));
+  if (format === 'markdown') return print((await import('../../review/render/markdown.js')).renderMarkdown(result));
+  if (format === 'html') return print((await import('../../review/render/html.js')).renderHtml(result));
+  print((await import('../../review/render/text.js')).renderText(result, colorsFor(process.stdout), full));
 }
 
 async function recordApprovals(result: Diff, ids: readonly string[], reason: string, folder: string): Promise<void> {

@@ -1,10 +1,11 @@
 import { groupBy } from '../../model/collections.js';
 import { canonicalJson, getAt, isList, isObject, jsonEqual, removeAt, type Json } from '../../model/json.js';
+import { API_VERSION } from '../../model/manifest.js';
 import { count } from '../../model/text.js';
-import { valueWithoutName } from '../cluster-name.js';
+import { valuesWithName, valuesWithoutName } from '../cluster-name.js';
 import { isBlock, wordDelta } from '../delta.js';
-import { essence } from '../fold.js';
-import type { Field, Variant } from '../format.js';
+import { essence } from '../essence.js';
+import type { Field, Values, Variant } from '../format.js';
 import type { Locate } from '../where.js';
 import { atMost, indented, note, shorten, span, type Line } from './line.js';
 import { ANY_CLUSTER, describePath, describeWhere } from './phrases.js';
@@ -26,7 +27,9 @@ export interface Detail {
 export function fieldLines(field: Field, locate: Locate, detail: Detail): readonly Line[] {
   const { path, variants, unlike } = field;
   const { inline, below } = showVariants(
-    variants.map((variant) => withoutIdentity(variant, field)),
+    variants.map(({ clusters, ...values }) =>
+      withoutIdentity({ clusters, ...valuesWithName(values, ANY_CLUSTER) }, field),
+    ),
     locate,
     detail,
   );
@@ -41,27 +44,28 @@ export function fieldLines(field: Field, locate: Locate, detail: Detail): readon
   return isObject(after) && inline[0]?.text === '{}' ? [] : [...lead, ...below];
 }
 
-/** The title names a whole object already, and the path names a list's item. */
+/** The title names a whole object already, though not its API group, and the path names a list's item. */
 function withoutIdentity(variant: Variant, { path }: Field): Variant {
   const last = path.at(-1);
   const key = variant.before === undefined ? 'after' : 'before';
   let value = variant[key];
   if (!isObject(value) || (variant.before !== undefined && variant.after !== undefined)) return variant;
-  const identity = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+  const version = value.apiVersion === 'v1' || value.apiVersion === API_VERSION ? [['apiVersion']] : [];
+  const identity = [...version, ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
   const known = last === undefined ? identity : isObject(last) ? Object.keys(last).map((name) => [name]) : [];
   for (const at of known) value = removeAt(value, at);
   return { ...variant, [key]: jsonEqual(value.metadata, {}) ? removeAt(value, ['metadata']) : value };
 }
 
 function showVariants(variants: readonly Variant[], locate: Locate, detail: Detail): Shown {
-  const show = (values: Omit<Variant, 'clusters'>): Shown => {
+  const show = (values: Values): Shown => {
     const { inline, below } = showValues(values, detail.width);
     return { inline, below: atMost(below, detail.lines) };
   };
   const on = ({ clusters }: Variant): string => `on ${describeWhere(locate(clusters), detail.names)}`;
   const [first] = variants as [Variant];
   // Compared uncut, since the difference may lie in what is cut.
-  const whole = (values: Omit<Variant, 'clusters'>): Shown => showValues(values, Infinity);
+  const whole = (values: Values): Shown => showValues(values, Infinity);
   if (variants.length === 1 || shared(variants, whole)) return show(first);
   if (shared(variants, generalised) ?? shared(variants, (variant) => whole(generalised(variant))))
     return show(generalised(first));
@@ -107,12 +111,10 @@ function shared<T>(variants: readonly Variant[], describe: (variant: Variant) =>
     : undefined;
 }
 
-function generalised({ clusters: [cluster = '', ...others], before, after }: Variant): Omit<Variant, 'clusters'> {
-  if (others.length > 0) return { before, after };
-  return {
-    before: valueWithoutName(before, cluster, ANY_CLUSTER),
-    after: valueWithoutName(after, cluster, ANY_CLUSTER),
-  };
+function generalised({ clusters: [cluster = '', ...others], before, after }: Variant): Values {
+  return others.length > 0
+    ? { before, after }
+    : valuesWithName(valuesWithoutName({ before, after }, cluster), ANY_CLUSTER);
 }
 
 /** Whether two values have the same keys, or as many items or lines. */

@@ -1,5 +1,6 @@
 import { groupBy } from '../../model/collections.js';
-import { listSome } from '../../model/text.js';
+import { listSome, sha256 } from '../../model/text.js';
+import { essence } from '../essence.js';
 import type { Action, Change, FleetDiff, Where } from '../format.js';
 import { locator } from '../where.js';
 import { fieldLines, type Detail } from './field.js';
@@ -59,7 +60,11 @@ export function outline(fleet: FleetDiff, detail: Detail): Section[] {
       const key = change.action === 'changed' ? JSON.stringify([type, lines]) : i;
       return { change, lines, key };
     });
-    const blocks = [...groupBy(described, ({ key }) => key).values()].map((same) => ({
+    // Lines that read the same may differ in what is cut.
+    const alike = [...groupBy(described, ({ key }) => key).values()].flatMap((same) =>
+      same.length === 1 ? [same] : [...groupBy(same, ({ change }) => essences(change)).values()],
+    );
+    const blocks = alike.map((same) => ({
       changes: same.map(({ change }) => change),
       titles: same.map(({ change }) => title(change, detail)),
       lines: indented(same[0]?.lines ?? []),
@@ -67,6 +72,10 @@ export function outline(fleet: FleetDiff, detail: Detail): Section[] {
     if (listOnly) blocks.at(-1)?.lines.push(note('… `--full` shows the content of what a new cluster gets', 1));
     return { heading: oneLine(describeWhere(where, detail.names)), where, blocks };
   });
+}
+
+function essences({ fields }: Change): string {
+  return sha256(JSON.stringify(fields.map(({ variants }) => [...new Set(variants.map(essence))].sort())));
 }
 
 function title(change: Change, { width }: Detail): Line {

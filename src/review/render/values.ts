@@ -1,7 +1,7 @@
 import { isList, isObject, type Json } from '../../model/json.js';
+import { MASK } from '../../model/sealed.js';
 import { isBlock, lineDelta, sharedEnds, wordDelta, type DeltaLine } from '../delta.js';
-import type { Variant } from '../format.js';
-import { MASK } from '../secrets.js';
+import type { Values } from '../format.js';
 import { MARK_TONE, note, shorten, span, type Line, type Span } from './line.js';
 
 const CONTEXT_LINES = 2;
@@ -16,7 +16,7 @@ export interface Shown {
   readonly below: readonly Line[];
 }
 
-export function showValues({ before, after }: Omit<Variant, 'clusters'>, width: number): Shown {
+export function showValues({ before, after }: Values, width: number): Shown {
   const inline = (...spans: Span[]): Shown => ({ inline: spans, below: [] });
   if (before === MASK && after === MASK) return inline(span('changes; secret values are not shown', 'quiet'));
   if (!fitsInline(before) || !fitsInline(after)) return showLines(before, after, width);
