@@ -15,6 +15,8 @@ export function nameOf(ref: ClusterRef): string {
 }
 
 export interface FieldFactProps<T> extends ObjectRef {
+  /** Leave it out for a kind that has none. */
+  readonly namespace?: string;
   /** With `*`, the expression sees every object of the kind that has the `labels`, as `object.items`. */
   readonly name: string;
   /** Tells apart objects that an API serves under one name. */

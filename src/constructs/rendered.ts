@@ -23,6 +23,7 @@ export interface HelmLayerProps<Facts = object> extends PropsOf<
   Omit<NonNullable<HelmSpec['layers']>[number], 'clusters' | 'values'>
 > {
   readonly clusters: Clusters;
+  /** Values, or a function of the cluster and the unit's facts. */
   readonly values?: Values<Facts>;
 }
 

@@ -24,6 +24,7 @@ export interface ImageRegistry {
 export interface SharedProps {
   /** A cert-manager issuer on the participant's cluster. All must chain to one root, and fill `ca.crt`. */
   readonly issuer?: Issuer;
+  /** @default the chart's, without credentials */
   readonly registry?: ImageRegistry;
   /**
    * A mirror of the charts: a Helm repository for FATE, a Git repository for OpenFL.

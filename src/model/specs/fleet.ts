@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { kubernetesVersion } from './cluster.js';
 import { dnsLabel, documented, text } from './common.js';
 import { delivery } from './delivery.js';
-import { gitopsShape } from './gitops.js';
+import { argocd, flux, repository } from './gitops.js';
 import { secretStore } from './secret-reference.js';
 import { objectSelector } from './selection.js';
 
@@ -17,7 +17,12 @@ export type CustomKind = z.infer<typeof customKind>;
 export const fleetSpec = documented({
   /** For clusters that state none. Default: direct. */
   delivery: delivery.optional(),
-  ...gitopsShape,
+  /** The Git repository that holds the output. Argo CD and Flux need it. */
+  repository: repository.optional(),
+  /** For the clusters that Argo CD delivers to. */
+  argocd: argocd.optional(),
+  /** For the clusters that Flux delivers to. */
+  flux: flux.optional(),
   /** For clusters that state none. */
   kubernetesVersion: kubernetesVersion.optional(),
   /** Where secret references come from on clusters that Argo CD, Flux or a hub delivers to. */

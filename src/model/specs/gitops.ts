@@ -3,7 +3,7 @@ import { clusterName, dnsLabel, documented, duration, text } from './common.js';
 
 const FOLDER = /^(?!\.\.?(\/|$))[\w.-]+(\/(?!\.\.?(\/|$))[\w.-]+)*$/;
 
-const repository = documented({
+export const repository = documented({
   /** Where Argo CD and Flux clone from. Credentials do not belong in it. */
   url: text,
   /** Default: `main`. */
@@ -15,14 +15,14 @@ const repository = documented({
   path: z.string().regex(FOLDER, 'write a folder below the root of the repository, such as deploy/dist').optional(),
 });
 
-const argocd = documented({
+export const argocd = documented({
   /** Where Argo CD runs. Default: `argocd`. */
   namespace: dnsLabel.optional(),
   /** What Argo CD calls a cluster, where that is not its name here: `{ admin: 'in-cluster' }`. */
   destinations: z.record(clusterName, text).optional(),
 });
 
-const flux = documented({
+export const flux = documented({
   /** How often drift is corrected. New commits are looked for every minute. Default: `10m`. */
   interval: duration.refine((value) => /[1-9]/.test(value), 'give a duration above zero').optional(),
   /** The Secret in `flux-system` with the credentials for the repository. Default: none. */
@@ -30,11 +30,3 @@ const flux = documented({
   /** The Secret in `flux-system` with the keys for SOPS. Default: the controller's own identity. */
   sopsSecret: text.optional(),
 });
-
-/** The fleet's settings for clusters that Argo CD or Flux delivers. */
-export const gitopsShape = {
-  /** The Git repository that holds the output. Argo CD and Flux need it. */
-  repository: repository.optional(),
-  argocd: argocd.optional(),
-  flux: flux.optional(),
-};
