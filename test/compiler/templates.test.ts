@@ -28,6 +28,7 @@ const RESULTS = [
   ['{{ range $k, $v := . }}{{ $k }}={{ len $v }};{{ end }}', 'empty=0;env=4;n=1;odd=19;off=5;'],
   ['{{ slice .env 1 3 }} {{ index .env 0 }} {{ len . }} {{ (or .empty .).n }}', 'ro 112 5 3'],
   ['{{ print 1 2 "a" 3 }}|{{ println "a" 1 }}', '1 2a3|a 1\n'],
+  ['{{ "\\U0001F600\\x41" }} {{ printf "%q" "é\\x01\\u00a0\\n\\"" }}', '😀A "é\\x01\\u00a0\\n\\""'],
   ['{{ html .odd }}', '&lt;a href=&#39;é&#39;&gt;&amp;= &#34;x&#34;'],
   ['{{ js .odd }}', `\\u003Ca href\\u003D\\'é\\'\\u003E\\u0026\\u003D \\"x\\"`],
   ['{{ urlquery .odd }}', '%3Ca+href%3D%27%C3%A9%27%3E%26%3D+%22x%22'],

@@ -1,5 +1,5 @@
 import { isList, isObject, own, type Json } from '../json.js';
-import { TemplateError } from './lex.js';
+import { ESCAPES, TemplateError } from './lex.js';
 
 type Value = Json;
 type Scalar = string | number | boolean;
@@ -44,7 +44,8 @@ function order(args: Value[]): number {
 }
 
 function equal(a: Value = null, b: Value = null): boolean {
-  return Object.is(...comparable(a, b));
+  const [left, right] = comparable(a, b);
+  return left === right;
 }
 
 function index(value: Value, key: Value): Value {
@@ -86,7 +87,7 @@ function printf([format, ...args]: Value[]): string {
       if (!wanted || (most && verb !== 's')) throw new TemplateError(`the printf verb "${whole}" is not supported`);
       if (arg === undefined || typeof arg !== wanted)
         throw new TemplateError(`the printf verb "${whole}" needs a ${wanted}`);
-      const chars = [...(verb === 'q' ? JSON.stringify(arg) : toText(arg))].slice(0, most ? Number(most) : undefined);
+      const chars = [...(verb === 'q' ? quote(arg as string) : toText(arg))].slice(0, most ? Number(most) : undefined);
       const padding = (flag === '0' ? '0' : ' ').repeat(Math.max(0, Number(width) - chars.length));
       const afterSign = flag === '0' && typeof arg === 'number' && arg < 0 ? 1 : 0;
       return chars.toSpliced(flag === '-' ? chars.length : afterSign, 0, padding).join('');
@@ -97,6 +98,17 @@ function printf([format, ...args]: Value[]): string {
 
 const hex = (code: number, digits: number): string => code.toString(16).toUpperCase().padStart(digits, '0');
 const HTML: Record<string, string> = { '"': '&#34;', "'": '&#39;', '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** As Go's `%q`. */
+function quote(text: string): string {
+  const escaped = text.replace(/["\\\p{C}]|[^\P{Z} ]/gu, (char) => {
+    const code = char.codePointAt(0) ?? 0;
+    const [prefix, digits] = code < 0x80 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
+    const named = Object.keys(ESCAPES).find((name) => ESCAPES[name] === char);
+    return `\\${named ?? prefix + hex(code, digits).toLowerCase()}`;
+  });
+  return `"${escaped}"`;
+}
 
 function js(args: Value[]): string {
   return print(args).replace(/[\\'"<>&=]|[^\P{C}\x7f]|[^\P{Z} ]/gu, (char) =>

@@ -30,7 +30,8 @@ const TOKEN = new RegExp(
   'uy',
 );
 const COMMENT = /\/\*(?:(?!\*\/)[^])*\*\/(?:[ \t\r\n]-\}\}[ \t\r\n]*|\}\})/y;
-const ESCAPES: Record<string, string> = {
+const ESCAPE = /\\(x[0-7][\da-fA-F]|(?:u|U0000)(?![dD][89a-fA-F])[\da-fA-F]{4}|U000[1-9a-fA-F][\da-fA-F]{4}|.)/g;
+export const ESCAPES: Record<string, string> = {
   a: '\x07',
   b: '\b',
   f: '\f',
@@ -86,8 +87,8 @@ function literalValue(text: string): string | number | boolean {
   if (text === 'true' || text === 'false') return text === 'true';
   if (text[0] === '`') return text.slice(1, -1).replaceAll('\r', '');
   if (text[0] !== '"') return Number(text);
-  return text.slice(1, -1).replace(/\\(x[0-7][\da-f]|u(?!d[89a-f])[\da-f]{4}|.)/gi, (_, escape: string) => {
-    const char = escape.length > 1 ? String.fromCharCode(parseInt(escape.slice(1), 16)) : ESCAPES[escape];
+  return text.slice(1, -1).replace(ESCAPE, (_, escape: string) => {
+    const char = escape.length > 1 ? String.fromCodePoint(parseInt(escape.slice(1), 16)) : ESCAPES[escape];
     if (char === undefined) throw new TemplateError(`the escape \\${escape} is not supported`);
     return char;
   });
