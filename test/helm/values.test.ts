@@ -169,8 +169,10 @@ describeWith(['helm'], 'Helm values', () => {
 
   test('an image tag written as a number is refused', () => {
     const values =
-      'image:\n  tag: 1.30\nsidecars: [{ repository: x, tag: 2.0 }]\nimageTag: 7\nvlan: { tag: 100 }\nok: { image: { tag: "1.30" } }';
-    const { errors } = tryCompile(echoing({ valuesFiles: ['v.yaml'] }, { 'v.yaml': values }));
+      'image:\n  tag: 1.30\nsidecars: [{ repository: x, tag: 2.0 }]\nimageTag: 7\nvlan: { tag: 100 }\nok: { image: { tag: "1.30" }, vlanTag: 5 }';
+    const { errors } = tryCompile(
+      echoing({ valuesFiles: ['v.yaml'], knownValues: ['ok.vlanTag'] }, { 'v.yaml': values }),
+    );
     expect(errors.map(({ code, at }) => `${code} ${at.line}`)).toEqual(
       [2, 3, 4].map((line) => `helm/numeric-tag ${line}`),
     );

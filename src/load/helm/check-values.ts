@@ -34,9 +34,14 @@ export function valuesChecker(subject: ValuesCheck, report: Report): (layer: Val
 
 /** Warns of keys that nothing in the chart reads, and refuses image tags that YAML has turned into numbers. */
 function checkValues({ values, origin }: ValuesLayer, { what, chart, knownValues }: ValuesCheck, report: Report): void {
-  for (const path of numericTags(values, [], chart)) {
+  for (const path of numericTags(values, [], chart).filter((each) => !knownValues.includes(each.join('.')))) {
     const message = `${what}: ${formatPath(path)} is the number ${show(getAt(values, path))}, and a tag is text: YAML reads 1.30 as 1.3`;
-    report.error('helm/numeric-tag', origin(path), message, 'put it in quotes');
+    report.error(
+      'helm/numeric-tag',
+      origin(path),
+      message,
+      'put it in quotes; if it is no image tag, list it in knownValues',
+    );
   }
   const visit = (map: JsonObject, places: readonly Place[], prefix: readonly string[]): void => {
     const keys = places.flatMap(declaredKeys);
