@@ -73,6 +73,20 @@ test('a gate shows the status fields that it names, and no others', () => {
   });
 });
 
+test.each([
+  ['object.status.auth.phase == "Up"', '{"auth.phase":"Down"}'],
+  ['object.?status.?auth.?phase.orValue("").startsWith("Up")', '{"auth.phase":"Down"}'],
+  ['object.status.auth["phase"] == "Up" && object.status.n > 1', '{"auth.phase":"Down","n":1}'],
+  ['has(object.status.auth.token) && object.status.n > 1', '{"n":1}'],
+  ['object.status.auth.token != "" && object.status.n > 1', '{"n":1}'],
+  ['object.status.list.exists(each, each == 2)', '{"list":[1]}'],
+])('the gate %s shows %s, and no credential beside it', (expression, shown) => {
+  const live = object(CUSTOM, { n: 1, list: [1], auth: { phase: 'Down', token: 'marker' } });
+  expect(gateReadiness({ ...gate, expression }, live)).toMatchObject({
+    reason: `Widget x: \`${expression}\` is false, with status ${shown}`,
+  });
+});
+
 test('a gate waits for a missing field, and fails on a result that is no boolean', () => {
   expect(gateReadiness(gate, object(CUSTOM, {})).state).toBe('waiting');
   expect(gateReadiness({ ...gate, expression: 'object.kind' }, object(CUSTOM, {})).state).toBe('failed');

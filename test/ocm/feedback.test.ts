@@ -135,6 +135,34 @@ describe('the verdict through a hub is the verdict on the object itself', () => 
   });
 });
 
+test("an agent's error does not repeat the values of a Secret in its work", () => {
+  const secret = { ...named('v1', 'Secret'), stringData: { token: 'marker-value' } };
+  const failure = { type: 'Applied', status: 'False', message: 'invalid patch {"token":"marker-value"}' };
+  const work: any = {
+    ...named('work.open-cluster-management.io/v1', 'ManifestWork', { workload: { manifests: [secret] } }),
+    status: {
+      conditions: [{ type: 'Applied', status: 'False' }],
+      resourceStatus: { manifests: [{ resourceMeta: refOf(secret), conditions: [failure] }] },
+    },
+  };
+  const reason = expect.stringContaining('invalid patch {"token":"(secret)"}');
+  expect(workReadiness(work, [], work)).toMatchObject({ reason });
+});
+
+test("an agent's words on a gate are not repeated where it reads a Secret", () => {
+  const gate = { ...refOf(named('v1', 'Secret')), expression: 'object.metadata.labels[object.data.token] == "x"' };
+  const live = deliver(widget, [gate]).handled({});
+  const { condition } = live.spec.manifestConfigs.flatMap((config: any) => config.conditionRules ?? [])[0];
+  const reported = live.status.resourceStatus.manifests.find((each: any) => each.resourceMeta.kind === 'Secret');
+  reported.conditions = [
+    { type: 'Available', status: 'True' },
+    { type: condition, status: 'False', message: 'no such key: marker', observedGeneration: live.metadata.generation },
+  ];
+  expect(gateThroughWork(gate, live)).toMatchObject({
+    reason: `Secret default/x: \`${gate.expression}\` does not hold`,
+  });
+});
+
 describe('feedback is not trusted', () => {
   const gate = { ...refOf(widget), expression: 'object.?status.?error.orValue("") == ""' };
   const { work, handled } = deliver(widget, [gate]);

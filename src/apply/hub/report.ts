@@ -2,6 +2,7 @@ import { getAt, setAt, type Json, type Path } from '../../model/json.js';
 import { groupOf, idOf, idOfRef, type Manifest, type ObjectRef } from '../../model/manifest.js';
 import { parseJsonPath, type FieldPath } from '../../model/ocm/json-path.js';
 import { listAt, manifestsOf, REVISION, REVISION_PATH, type ManifestConfig } from '../../model/ocm/work.js';
+import { safeMessage } from '../mask.js';
 import { conditionOf, describeCondition, describeTermination, type Condition } from '../readiness/status.js';
 
 /** What an agent last said about one manifest. */
@@ -53,7 +54,7 @@ export function distrustOf(work: Manifest): string | undefined {
         ? [`${status.resourceMeta.kind} ${status.resourceMeta.name}: ${applied.message}`]
         : [];
     });
-    return `the agent could not apply ${failures[0] ?? 'the work'}`;
+    return `the agent could not apply ${safeMessage(failures[0] ?? 'the work', work)}`;
   }
   // Another loop of the agent gathers the feedback, and stamps this condition.
   const gathered = conditionOf(work, 'Available')?.observedGeneration === work.metadata.generation;

@@ -1,5 +1,5 @@
 import { getAt, isList, isObject, own, type Json } from '../../model/json.js';
-import { describeObject, describeRef, refOf, type Manifest, type ObjectRef } from '../../model/manifest.js';
+import { describeObject, describeRef, isKind, refOf, type Manifest, type ObjectRef } from '../../model/manifest.js';
 import { gatePaths, healthPaths } from '../../model/ocm/feedback.js';
 import { manifestsOf, withoutScaffolding } from '../../model/ocm/work.js';
 import type { Gate } from '../../model/specs/gate.js';
@@ -41,7 +41,9 @@ export function gateThroughWork(gate: Gate, work: Manifest): Readiness {
     return about(describeRef(gate), failed(`\`${gate.failure}\` is true`));
   const ruling = report.ruling(gate.expression);
   if (!ruling) return notYet(`the work reports nothing on \`${gate.expression}\``);
-  return ruling.status === 'True' ? READY : notYet(`\`${gate.expression}\` does not hold (${ruling.message})`);
+  // The agent evaluates it on the real values, which its error can quote.
+  const why = isKind(gate, '', 'Secret') ? '' : ` (${ruling.message})`;
+  return ruling.status === 'True' ? READY : notYet(`\`${gate.expression}\` does not hold${why}`);
 }
 
 /** What the hub knows to be wrong on the cluster. It sees objects that failed or are gone, not changed fields. */
