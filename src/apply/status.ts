@@ -61,6 +61,7 @@ export async function status(options: StatusOptions = {}): Promise<UnitStatus[]>
 async function look(connections: Connections, tree: Tree, cluster: ClusterEntry, unit: string): Promise<UnitStatus> {
   const place = { fleet: tree.fleet, cluster: cluster.name, unit };
   const { held, retire, shows: readouts = {} } = tree.unit(cluster.name, unit);
+  const retired = (retire ?? cluster.retire) !== undefined;
   try {
     // A cluster behind a hub has no context to read them through.
     const readable = hubOf(cluster.delivery) === undefined ? Object.entries(readouts) : [];
@@ -68,13 +69,14 @@ async function look(connections: Connections, tree: Tree, cluster: ClusterEntry,
       async ([name, readout]) => [name, await read(connections.to(cluster), readout)] as const,
     );
     const shows = Object.fromEntries(await Promise.all(values));
-    if (retire ?? cluster.retire) return { ...place, state: 'retired', shows };
+    if (retired) return { ...place, state: 'retired', shows };
     if (!held) return { ...place, ...(await unitReadiness(connections, tree, place)), shows };
     const waitsFor = [...held.facts, ...held.units.map((each) => `the unit ${each.unit} on ${each.cluster}`)];
     return { ...place, state: 'held', reason: `waits for ${waitsFor.join(', ')}`, shows };
   } catch (error) {
     connections.signal.throwIfAborted();
-    return { ...place, state: 'unknown', reason: messageOf(error), shows: {} };
+    // A retired cluster may be gone.
+    return { ...place, state: retired ? 'retired' : 'unknown', reason: messageOf(error), shows: {} };
   }
 }
 

@@ -40,7 +40,10 @@ describeWith(KUBE, 'fleetc status', () => {
       unit('broken', { readyWhen: [{ ...ref('web'), expression: 'false', failure: 'true' }] });
       unit('later', { needs: { address: Fact.serviceAddress('one', { namespace: 'default', name: 'db' }) } });
       unit('old', { retire: 'delete' });
-      if (edited) unit('far', { clusters: [new Cluster(scope, 'no-context')] });
+      if (!edited) return;
+      const far = [new Cluster(scope, 'no-context')];
+      unit('far', { clusters: far });
+      unit('gone', { clusters: far, retire: 'delete', shows });
     };
     live.synth(program(false));
     await live.apply();
@@ -50,6 +53,7 @@ describeWith(KUBE, 'fleetc status', () => {
     const states = JSON.parse(all.stdout).units.map(({ unit, state }: any) => `${unit} ${state}`);
     expect(states).toEqual([
       'far unknown',
+      'gone retired',
       'broken failed',
       'edited waiting',
       'later held',
