@@ -167,7 +167,7 @@ async function advance(model: FleetModel, name: string, flags: PromoteFlags): Pr
 async function checkLive({ files, standing }: Located, wave: WaveStanding, flags: PromoteFlags): Promise<WaveCheck> {
   const { Connections } = await import('../apply/kube/connections.js');
   const { checkWave } = await import('../apply/promote/check.js');
-  const { renderedTree } = await import('../apply/promote/rendered-tree.js');
+  const { renderedTree } = await import('../apply/rendered-tree.js');
   const { kubeconfig, concurrency, requestTimeout: requestTimeoutSeconds } = flags;
   const connections = await Connections.open({
     kubeconfig,

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { planRefresh } from '../../src/apply/discover/refresh.js';
-import { toleratedFailures } from '../../src/apply/promote/check.js';
+import { Connections } from '../../src/apply/kube/connections.js';
+import { checkWave, toleratedFailures } from '../../src/apply/promote/check.js';
+import { renderedTree } from '../../src/apply/rendered-tree.js';
 import { ClusterFiles, writeAll } from '../../src/cli/cluster-files.js';
 import { kind, yaml } from '../support/fleet.js';
 import { fleetc, project, readFiles, writeFiles } from '../support/project.js';
@@ -180,4 +182,19 @@ describe('refreshing clusters inside a list', () => {
     });
     expect(refresh().size).toBe(0);
   });
+});
+
+test('a cluster that the change is not for does not count as the one that must pass', async () => {
+  const file = (path: string, entry: object) => ({ path: `index/${path}.json`, text: () => JSON.stringify(entry) });
+  const tree = renderedTree([
+    file('fleet', { version: 1, name: 'demo' }),
+    ...['a', 'b'].map((name) => file(`clusters/${name}`, { name, context: name, delivery: 'direct' })),
+    file('units/a/web', { rollouts: [{ name: 'web', wave: 'early', revision: 'r' }] }),
+  ]);
+  const root = project({ kubeconfig: 'apiVersion: v1\nkind: Config\n' });
+  const connections = await Connections.open({ kubeconfig: join(root, 'kubeconfig') });
+  const [rollout, wave]: any[] = [{ name: 'web' }, { name: 'early', clusters: ['a', 'b'] }];
+  const check = await checkWave(connections, tree, rollout, wave, { waitSeconds: 0, soakSeconds: 0, maxFailures: 1 });
+  connections.close();
+  expect(check).toMatchObject({ passed: false, tolerated: 0, failures: [{ cluster: 'a' }] });
 });

@@ -34,7 +34,7 @@ const [LEAST_SOAK_LOOKS, LONGEST_PAUSE_MS] = [5, 10_000];
 /** However many failures are tolerated, one cluster at least must pass. */
 export function toleratedFailures(maxFailures: CheckOptions['maxFailures'], clusters: number): number {
   const stated = typeof maxFailures === 'number' ? maxFailures : Math.floor((clusters * parseInt(maxFailures)) / 100);
-  return Math.min(stated, clusters - 1);
+  return Math.max(0, Math.min(stated, clusters - 1));
 }
 
 /** Whether a wave runs what the tree holds for it, and is ready. A cluster that fails once during the soak has failed. */
@@ -46,7 +46,9 @@ export async function checkWave(
   { waitSeconds, soakSeconds, maxFailures, onProgress }: CheckOptions,
 ): Promise<WaveCheck> {
   const { signal } = connections;
-  const tolerated = toleratedFailures(maxFailures, wave.clusters.length);
+  // A cluster that had only what an earlier revision was for has nothing to show, and must not pass for the others.
+  const judged = wave.clusters.filter((cluster) => unitsOf(tree, rollout.name, cluster).length > 0);
+  const tolerated = toleratedFailures(maxFailures, judged.length);
   const passes = (found: readonly Failure[]): boolean => found.length <= tolerated;
   const look = async (clusters: readonly string[]): Promise<Failure[]> => {
     const sites = clusters.map((cluster) => ({
@@ -58,15 +60,22 @@ export async function checkWave(
     return found.filter((failure) => failure !== undefined);
   };
 
-  const failures = await poll(() => look(wave.clusters), passes, waitSeconds, signal);
+  const failures = await poll(() => look(judged), passes, waitSeconds, signal);
   const end = Date.now() + soakSeconds * 1000;
   if (soakSeconds > 0 && passes(failures)) onProgress?.(`wave ${wave.name} is ready; watching it for ${soakSeconds}s`);
   while (passes(failures) && Date.now() < end) {
     await pause(Math.min((soakSeconds * 1000) / LEAST_SOAK_LOOKS, LONGEST_PAUSE_MS, end - Date.now()), signal);
     const failed = new Set(failures.map(({ cluster }) => cluster));
-    failures.push(...(await look(wave.clusters.filter((cluster) => !failed.has(cluster)))));
+    failures.push(...(await look(judged.filter((cluster) => !failed.has(cluster)))));
   }
   return { passed: passes(failures), tolerated, failures };
+}
+
+function unitsOf(tree: Tree, rollout: string, cluster: string): string[] {
+  return tree.indexedUnitNames(cluster).filter((unit) => {
+    const { rollouts, retire } = tree.unit(cluster, unit);
+    return !retire && rollouts?.some(({ name }) => name === rollout);
+  });
 }
 
 async function failureOf(
@@ -75,14 +84,8 @@ async function failureOf(
   rollout: string,
   cluster: string,
 ): Promise<Failure | undefined> {
-  const units = tree.indexedUnitNames(cluster).filter((unit) => {
-    const { rollouts, retire } = tree.unit(cluster, unit);
-    return !retire && rollouts?.some(({ name }) => name === rollout);
-  });
-  // It had only what an earlier revision was for.
-  if (units.length === 0) return undefined;
   try {
-    for (const unit of units) {
+    for (const unit of unitsOf(tree, rollout, cluster)) {
       const seen = await readyOf({ tree, cluster, connections }, unit);
       if ('absent' in seen) return { cluster, state: 'not-ready', reason: seen.absent };
     }

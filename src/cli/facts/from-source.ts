@@ -7,12 +7,9 @@ import {
   type ObservedFact,
   type ObserveResult,
 } from '../../apply/observe/results.js';
-import { remember } from '../../model/collections.js';
+import { renderedTree } from '../../apply/rendered-tree.js';
 import { Report } from '../../model/diagnostic.js';
 import type { FleetModel } from '../../model/fleet.js';
-import type { OutputFile } from '../../model/tree-format.js';
-import type { Files } from '../../store/files.js';
-import { Tree } from '../../store/tree.js';
 import { compileFleet } from '../../synth.js';
 
 /** A function that asks for a new fact each time must not keep the command running. */
@@ -45,23 +42,5 @@ function render(model: FleetModel): LocatedFleet {
   // Nothing is written, so a literal Secret goes nowhere.
   const { files } = compileFleet(model, { allowLiteralSecrets: true }, report);
   report.throwIfFailed();
-  return { tree: new Tree(inMemory(model.name, files())), directory: model.directory };
-}
-
-function inMemory(name: string, output: Iterable<OutputFile>): Files {
-  const files = new Map<string, OutputFile>();
-  const folders = new Map<string, Set<string>>();
-  for (const file of output) {
-    files.set(file.path, file);
-    file.path
-      .split('/')
-      .forEach((step, depth, steps) =>
-        remember(folders, steps.slice(0, depth).join('/'), () => new Set<string>()).add(step),
-      );
-  }
-  return {
-    describe: (path) => `${name}/${path}`,
-    list: (folder) => [...(folders.get(folder) ?? [])],
-    read: (path) => files.get(path)?.text(),
-  };
+  return { tree: renderedTree(files()), directory: model.directory };
 }

@@ -1,6 +1,6 @@
-import { remember } from '../../model/collections.js';
-import type { OutputFile } from '../../model/tree-format.js';
-import { Tree } from '../../store/tree.js';
+import { remember } from '../model/collections.js';
+import type { OutputFile } from '../model/tree-format.js';
+import { Tree } from '../store/tree.js';
 
 /** A compiled fleet as a tree, without the disk. A `dist/` from before an edit would vouch for the wrong revision. */
 export function renderedTree(files: Iterable<OutputFile>): Tree {
