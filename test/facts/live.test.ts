@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kubeconfigFor, startControlPlane, type ControlPlane } from '../../scripts/control-plane.js';
+import { converge, type Step } from '../../src/cli/facts/converge.js';
 import { observe, type ObserveOptions } from '../../src/index.js';
 import { loadYamlFleet } from '../../src/load/yaml-fleet.js';
 import { setAt } from '../../src/model/json.js';
@@ -64,6 +65,11 @@ describeWith(KUBE, 'facts on three API servers', () => {
       synth: () => synthesize([loadYamlFleet(directory)], { out: dist }),
       observe: (options?: ObserveOptions) =>
         observe({ dist, directories: [directory], kubeconfig: plane.kubeconfig, ...options }),
+      converge: (onStep?: (step: Step) => void) =>
+        converge(loadYamlFleet(directory), {
+          ...{ out: dist, kubeconfig: plane.kubeconfig, onStep },
+          ...{ deadline: Date.now() + 120_000, stallSeconds: 60 },
+        }),
       lock: (cluster: Name) => readFileSync(join(directory, `fleet.lock/${cluster}.yaml`), 'utf8'),
       hasLock: () => existsSync(join(directory, 'fleet.lock')),
     };
@@ -213,6 +219,29 @@ describeWith(KUBE, 'facts on three API servers', () => {
       expect(fleet.lock('hub')).toContain('zone');
       await fleet.observe({ prune: true });
       expect(fleet.lock('hub')).toBe('version: 1\nfacts:\n  ConfigMap default/site object.data.rack: r1\n');
+    });
+
+    test('--prune keeps what another fleet of the same program asks for', async () => {
+      const root = project({
+        'fleets/one/fleet.lock/hub.yaml': yaml({
+          version: 1,
+          facts: { 'Ingress default/one hosts': 1, 'Ingress default/two hosts': 2, old: 3 },
+        }),
+      });
+      const [directory, dist] = [join(root, 'fleets/one'), join(root, 'dist')];
+      for (const name of ['one', 'two']) {
+        const object = { apiVersion: 'v1', kind: 'Ingress', namespace: 'default', name };
+        writeFiles(join(dist, name, 'index'), {
+          'fleet.json': JSON.stringify({ version: 1, name }),
+          'clusters/hub.json': JSON.stringify({ name: 'hub', context: 'hub', delivery: 'direct' }),
+          'units/hub/web.json': JSON.stringify({
+            facts: [{ query: { type: 'ingressHosts', cluster: 'hub', object } }],
+          }),
+        });
+      }
+      const options = { dist, directories: [directory], fleet: 'two', kubeconfig: plane.kubeconfig, prune: true };
+      const { facts } = await observe(options);
+      expect(facts.filter(({ status }) => status === 'dropped').map(({ fact }) => fact)).toEqual(['old']);
     });
 
     test('a list is read by label, in order of name, and a kind that is not installed is not an empty one', async () => {
@@ -466,6 +495,75 @@ describeWith(KUBE, 'facts on three API servers', () => {
       await expect.poll(() => started.output.stderr, { timeout: 120_000 }).toContain('Waiting:');
       setStatus('hub', 'service/slow', { loadBalancer: { ingress: [{ ip: '203.0.113.9' }] } });
       expect((await started.done).stdout).toBe('slow converged in 2 rounds\n');
+    });
+
+    test('observes the sources where synth would not drop an object beside a held unit', async () => {
+      const rome = [
+        kind('Fleet', 'rename', { repository: { url: 'https://git.example/fleet' } }),
+        kind('Cluster', 'rome', { delivery: 'argocd' }),
+      ];
+      const fleet = yamlProject(
+        'rename',
+        ...rome,
+        kind('Unit', 'old', { clusters: ['rome'] }),
+        configMap('moved', {}, inUnit('old')),
+      );
+      fleet.synth();
+      fleet.write(
+        ...rome,
+        kind('Unit', 'new', { clusters: ['rome'], needs: { it: field('hub', 'region', 'object.data.it') } }),
+        configMap('moved', { it: '{{ .facts.it }}' }, inUnit('new')),
+      );
+      const before = readFiles(fleet.root);
+      await expect(fleet.converge()).rejects.toThrow('hold/prunes');
+      expect(readFiles(fleet.root)).toEqual(before);
+
+      put('hub', configMap('region', { it: 'south' }));
+      expect((await fleet.converge()).rounds).toBe(1);
+      expect(readFiles(join(fleet.root, 'dist/rename/clusters'))).toEqual({
+        'rome/new/manifests.yaml': expect.stringContaining('it: south'),
+      });
+    });
+
+    test('keeps an object that moves into a held unit, through the rounds in which nothing may be pruned', async () => {
+      const stays = [kind('Unit', 'first', { clusters: ['paris'] }), configMap('stays', {}, inUnit('first'))];
+      const fleet = yamlProject(
+        'shift',
+        ...stays,
+        configMap('mover', {}, inUnit('first')),
+        configMap('goes', {}, inUnit('first')),
+      );
+      await fleet.converge();
+      const { uid } = get('paris', 'configmap/mover').metadata;
+
+      fleet.write(...stays, ...user('mover', 'paris', { it: field('hub', 'late', 'object.data.it') }));
+      const [changes, waits]: string[][] = [[], []];
+      const { rounds } = await fleet.converge((step) => {
+        if (step.type === 'waiting' && waits.push(step.reason) === 2) put('hub', configMap('late', { it: 'here' }));
+        for (const { action, object } of step.type === 'applied'
+          ? step.result.clusters.flatMap((each) => each.changes)
+          : [])
+          changes.push(`${action} ${object.name}`);
+      });
+      expect(waits[0]).toMatch(/refusing to prune: .*may only have moved to a held unit \(mover\)/);
+      expect([rounds, changes.sort()]).toEqual([2, ['delete goes', 'update mover']]);
+      expect(get('paris', 'configmap/mover')).toMatchObject({ metadata: { uid }, data: { it: 'here' } });
+    });
+
+    test('never applies a unit without an optional fact whose query was edited', async () => {
+      put('hub', configMap('floor', { a: '1', b: '2' }));
+      const reading = (key: string) => [
+        kind('Unit', 'floor', {
+          clusters: ['paris'],
+          needs: { it: { ...field('hub', 'floor', `object.data.${key}`), optional: true } },
+        }),
+        configMap('floor', { it: '{{ or .facts.it "none" }}' }, inUnit('floor')),
+      ];
+      const fleet = yamlProject('edit', ...reading('a'));
+      await fleet.converge();
+      fleet.write(...reading('b'));
+      expect((await fleet.converge()).rounds).toBe(1);
+      expect(get('paris', 'configmap/floor').data).toEqual({ it: '2' });
     });
 
     test('needs --yes where there is no terminal', async () => {

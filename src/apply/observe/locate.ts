@@ -10,6 +10,8 @@ import { asksOf } from './asks.js';
 export interface LocatedFleet {
   readonly tree: Tree;
   readonly directory: string;
+  /** Other fleets that may keep their facts in the same lock, since one program can describe several. */
+  readonly sharers?: readonly Tree[];
 }
 
 interface Places {
@@ -22,10 +24,22 @@ function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
+function home(tree: Tree): string {
+  return join('fleets', tree.fleet);
+}
+
 /** Pairs trees with source folders by name. The tree has no say in where a lock is written. */
-export function locateFleets({ dist = 'dist', directories = [], fleet }: Places): LocatedFleet[] {
-  const trees = openDist(dist);
-  const home = (tree: Tree): string => join('fleets', tree.fleet);
+export function locateFleets(places: Places): LocatedFleet[] {
+  const trees = openDist(places.dist ?? 'dist');
+  const located = pair(trees, places);
+  const others = trees.filter((tree) => !located.some((each) => each.tree === tree));
+  return located.map(({ tree, directory }) => {
+    const sharers = others.filter((other) => !isFolder(home(other)) || resolve(home(other)) === directory);
+    return { tree, directory, sharers };
+  });
+}
+
+function pair(trees: readonly Tree[], { dist = 'dist', directories = [], fleet }: Places): LocatedFleet[] {
   if (directories.length === 0) {
     return trees.flatMap((tree) => {
       if (isFolder(home(tree))) return [{ tree, directory: resolve(home(tree)) }];

@@ -67,7 +67,7 @@ export async function observeFleets(
   const connect = (): Promise<Connections> => (opened ??= Connections.open(options));
   const facts: ObservedFact[] = [];
   try {
-    for (const { tree, directory, asks } of asking.filter(({ tree }) => selected.has(tree))) {
+    for (const { tree, directory, asks, sharers = [] } of asking.filter(({ tree }) => selected.has(tree))) {
       const names = new Set(selected.get(tree)?.map(({ name }) => name));
       const wanted = [...asks.values()].filter(({ source, users }) =>
         selecting === 'sources' ? users.size > 0 && names.has(source) : [...users].some((user) => names.has(user)),
@@ -80,7 +80,8 @@ export async function observeFleets(
       // Read again: the clusters may have taken minutes, and an edit made meanwhile must stay.
       const lock = lockIn(directory);
       // One program can describe several fleets, which then share a lock.
-      const asked = new Set(asking.flatMap((other) => (other.directory === directory ? [...other.asks.keys()] : [])));
+      const beside = asking.filter((other) => other.directory === directory).map((other) => other.asks);
+      const asked = new Set([...beside, ...sharers.map(asksOf)].flatMap((each) => [...each.keys()]));
       const unused = unusedFacts(tree.fleet, lock, asked, options.prune ?? false);
       const found = [
         ...wanted.map((ask) => judge(tree.fleet, lock, ask.slot, outcomes.get(ask))),

@@ -156,7 +156,8 @@ class Convergence {
       result = synth();
     } catch (error) {
       if (!(error instanceof FleetError && error.diagnostics.some(({ code }) => LACKS_A_FACT.has(code)))) throw error;
-      onStep?.({ type: 'observed', result: await observeSources([this.model], this.options, 'users') });
+      const observed = await observeSources([this.model], this.options, 'users');
+      onStep?.({ type: 'observed', result: observed });
       result = synth();
     }
     const fleet = result.fleets[0] as SynthesizedFleet;
