@@ -20,6 +20,7 @@ export interface RunOptions extends ConnectionOptions, Selection {
    * @default false
    */
   readonly exhaustive?: boolean;
+  /** Told of objects done, of waits, and of each cluster that ends. */
   readonly onProgress?: (event: ProgressEvent) => void;
 }
 

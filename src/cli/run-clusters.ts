@@ -6,7 +6,7 @@ import { Connections } from '../apply/kube/connections.js';
 import { FleetError } from '../model/diagnostic.js';
 import { matches, parseSelector } from '../model/selector.js';
 import { clusterName } from '../model/specs/common.js';
-import { count, printable, show } from '../model/text.js';
+import { count, printable, show, wildcard } from '../model/text.js';
 import { ClusterFiles, writeAll } from './cluster-files.js';
 import { interruption } from './cluster-options.js';
 import { EXIT, print, tell } from './terminal.js';
@@ -75,7 +75,7 @@ function checkFlags({ from, context, namespace, hub }: ClustersFlags): void {
 function filterOf({ match = '*', selector }: ClustersFlags): Listing['wanted'] {
   const labels = selector === undefined ? {} : parseSelector(selector);
   if (!labels) throw new FleetError(`${show(selector)} is not a label selector; write one such as tier=edge,env!=dev`);
-  const pattern = new RegExp(`^${match.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`, 's');
+  const pattern = wildcard(match);
   return (cluster) => pattern.test(cluster.id) && matches(labels, cluster.labels);
 }
 

@@ -9,6 +9,7 @@ import { revise, type Author, type Resource } from '../model/resource.js';
 import type { PlainBinding } from '../model/specs/binding.js';
 import { listSome, show, suggest } from '../model/text.js';
 import { uniqueByName } from './inventory.js';
+import { checkObject } from './checks/object.js';
 import type { PoolObject } from './pool.js';
 
 /** What one binding or policy sends where. */
@@ -174,10 +175,12 @@ export function warnUnbound(
       'give it clusters, or list it in a Binding',
     );
   }
-  for (const [unit, objects] of groupBy(
-    pool.filter((object) => !granted.has(object)),
-    (object) => object.unit,
-  )) {
+  const unbound = pool.filter((object) => !granted.has(object));
+  // A misspelt kind has no known scope, so its object falls out of its unit, and would be pruned.
+  for (const finding of unbound.flatMap((object) => checkObject(object, {}))) {
+    if (['schema/unknown-kind', 'schema/unknown-version'].includes(finding.code)) report.add(finding);
+  }
+  for (const [unit, objects] of groupBy(unbound, (object) => object.unit)) {
     const message = `no binding selects ${listSome(objects.map(({ manifest }) => describeObject(manifest)))}`;
     report.warning(
       'select/unbound',

@@ -26,7 +26,7 @@ export function orderObjects(plan: Plan, report: Report): Plan {
   return sorted;
 }
 
-export function compareForApply(a: Resource, b: Resource): number {
+function compareForApply(a: Resource, b: Resource): number {
   const [phaseA, phaseB] = [a.phase ?? 0, b.phase ?? 0];
   const byPhase =
     phaseA === phaseB ? 0 : Number(isFoundation(b.manifest)) - Number(isFoundation(a.manifest)) || phaseA - phaseB;

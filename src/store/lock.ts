@@ -10,7 +10,7 @@ import { writeYaml } from '../model/yaml/write.js';
 import { diskFiles, unlessAbsent } from './files.js';
 import { refuseNewer } from './tree.js';
 
-export function lockFolder(fleetDirectory: string): string {
+function lockFolder(fleetDirectory: string): string {
   return join(fleetDirectory, 'fleet.lock');
 }
 

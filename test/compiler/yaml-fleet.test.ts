@@ -355,3 +355,8 @@ test.each([
   const { warnings } = compiled(yamlFleet({ 'f.yaml': yaml(...BASE), 'export.yaml': text }));
   expect(warnings.map(({ code }) => code)).toEqual(codes);
 });
+
+test('a misspelt kind is an error, though it takes its object out of every binding', () => {
+  const { errors } = tryCompile(fleetOf(...BASE, { ...configMap('b'), kind: 'Configmap', metadata: { name: 'b' } }));
+  expect(errors).toMatchObject([{ code: 'schema/unknown-kind', fix: 'did you mean "ConfigMap"?' }]);
+});

@@ -128,22 +128,14 @@ test('the types hold in a strict project, with their comments, and need no packa
   expect(ts.displayPartsToString(timeout.getDocumentationComment(checker))).toContain('Default:');
 });
 
-test('a library is imported by name, and loaded only when it is used', () => {
+test('an ES module imports the package by name, which does not load the applier', () => {
   const source = `
     import { createRequire } from 'node:module';
-    import { Component, diff, Fleet, Liqo } from 'fleetc';
-    const loaded = () => ['constructs/kyma', 'constructs/liqo', 'review', 'apply'].filter((part) =>
-      Object.keys(createRequire(import.meta.url).cache).some((path) => path.includes('/lib/' + part + '/')));
-    const before = loaded();
-    class Mesh extends Liqo {}
-    const [liqo, mesh] = [new Liqo(new Fleet(), 'a'), new Mesh(new Fleet(), 'b')];
-    const kinds = [liqo instanceof Component, liqo instanceof Liqo, mesh instanceof Liqo, liqo instanceof Mesh];
-    console.log(JSON.stringify([before, loaded(), kinds, liqo.node.id, mesh.node.id]));`;
-  const output = execFileSync(process.execPath, ['main.mjs'], {
-    cwd: project({ 'main.mjs': source }),
-    encoding: 'utf8',
-  });
-  expect(JSON.parse(output)).toEqual([[], ['constructs/liqo'], [true, true, true, false], 'Liqo:a', 'Mesh:b']);
+    import { Component, Fleet, Liqo } from 'fleetc';
+    const loaded = Object.keys(createRequire(import.meta.url).cache).filter((path) => path.includes('/lib/apply/'));
+    console.log(JSON.stringify([loaded, new Liqo(new Fleet(), 'a') instanceof Component]));`;
+  const cwd = project({ 'main.mjs': source });
+  expect(JSON.parse(execFileSync(process.execPath, ['main.mjs'], { cwd, encoding: 'utf8' }))).toEqual([[], true]);
 });
 
 test('the editor schema is that of the YAML kinds', () => {

@@ -6,7 +6,7 @@ import { describeObject, type Manifest, type ObjectId, type ObjectRef } from '..
 import { unitRef } from '../../model/tree-format.js';
 import { refuseNewer } from '../../store/tree.js';
 
-export const INVENTORY_VERSION = 1;
+const INVENTORY_VERSION = 1;
 
 /** A ConfigMap holds 1 MiB. */
 const LARGEST_PLAIN = 512 * 1024;

@@ -1,5 +1,5 @@
 import { FleetError } from '../../model/diagnostic.js';
-import { show } from '../../model/text.js';
+import { show, wildcard } from '../../model/text.js';
 
 /** One key of one live Secret. The cluster goes by its kubeconfig context, since a tree can give any name to any context. */
 export interface SecretKey {
@@ -22,15 +22,10 @@ export function formatGrant({ context, namespace, name, key }: SecretKey): strin
 export function parseGrants(patterns: readonly string[] = []): Grants {
   const grants = patterns.map((pattern) => {
     const parts = GRANT.exec(pattern)?.slice(1);
-    if (parts) return parts.map(wildcard);
+    if (parts) return parts.map((part) => wildcard(part));
     const fix = 'write CONTEXT/NAMESPACE/NAME:KEY, with * for any text, as in hub/tokens/agent-*:token';
     throw new FleetError(`${show(pattern)} does not name a key of a Secret; ${fix}`);
   });
   return ({ context, namespace, name, key }) =>
     grants.some((parts) => [context, namespace, name, key].every((value, i) => parts[i]?.test(value)));
-}
-
-function wildcard(pattern: string): RegExp {
-  const literals = pattern.split('*').map((literal) => literal.replace(/[^\w]/g, '\\$&'));
-  return new RegExp(`^${literals.join('.*')}$`);
 }

@@ -60,6 +60,7 @@ export interface KymaRuntimeSettings {
   readonly beta?: boolean;
   /** The runtime sees internal modules. */
   readonly internal?: boolean;
+  /** Its modules are upgraded at once, also outside a maintenance window. */
   readonly skipMaintenanceWindows?: boolean;
   /** For the Kyma on the control plane, such as `kyma-project.io/runtime-id`. */
   readonly labels?: StringMap;

@@ -77,10 +77,12 @@ export class LiqoV0 extends Topology<LiqoV0ClusterSettings, LiqoV0PeeringOptions
     this.expects({ kinds, namespaces: [this.props.namespace] });
   }
 
+  /** @internal */
   protected identity(): { namespace: string; name: string; key: string } {
     return { namespace: this.props.namespace, ...this.api.idConfigMap };
   }
 
+  /** @internal */
   protected connect(links: readonly V0Link[]): void {
     const staying = new Set(
       links.filter(({ retire }) => retire !== 'delete').map((l) => `${l.consumer.id} ${l.provider.id}`),

@@ -39,10 +39,12 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
     return { name: this.unitName('offload', namespace) };
   }
 
+  /** @internal */
   protected identity(): { namespace: string; name: string; key: string } {
     return { namespace: this.namespace, name: 'liqo-clusterid-configmap', key: 'CLUSTER_ID' };
   }
 
+  /** @internal */
   protected connect(links: readonly LiqoLink[]): void {
     checkSliceNames(links);
     checkKubeconfigs(links);

@@ -11,7 +11,9 @@ export interface LiqoClusterSettings {
    * @default the cluster's name
    */
   readonly id?: string;
+  /** The networks of its pods. */
   readonly podCidrs?: readonly string[];
+  /** The network that its Liqo was given for addresses outside the cluster. */
   readonly externalCidr?: string;
   /**
    * The public half of the cluster's WireGuard key, as `wg pubkey` prints it.
@@ -95,6 +97,7 @@ export interface LiqoOffloadingProps {
    * @default "LocalAndRemote"
    */
   readonly pods?: 'LocalAndRemote' | 'Local' | 'Remote';
+  /** Ends the offloading, which deletes the namespace on the providers, or stops managing it. */
   readonly retire?: Retirement;
 }
 

@@ -87,6 +87,7 @@ export abstract class Topology<
   private readonly stated: { line: Peering; options: unknown; directions: () => Direction[] }[] = [];
   private readonly members = new Map<string, Member<Settings> | undefined>();
   private readonly holders = new Map<string, string>();
+  /** @internal */
   protected readonly placements = new Placements();
 
   protected constructor(
@@ -129,18 +130,30 @@ export abstract class Topology<
     });
   }
 
-  /** Places the units of these peerings, which come in the order they were declared. */
+  /**
+   * Places the units of these peerings, which come in the order they were declared.
+   * @internal
+   */
   protected abstract connect(links: readonly Link<Settings, Options>[]): void;
 
-  /** The ConfigMap in which a running Liqo keeps its cluster's ID. */
+  /**
+   * The ConfigMap in which a running Liqo keeps its cluster's ID.
+   * @internal
+   */
   protected abstract identity(): { readonly namespace: string; readonly name: string; readonly key: string };
 
-  /** Named after the peer alone, so clusters that have the same peer share the unit. */
+  /**
+   * Named after the peer alone, so clusters that have the same peer share the unit.
+   * @internal
+   */
   protected unitName(role: string, subject?: string): string {
     return [this.prefix, role, subject].filter(Boolean).join('-');
   }
 
-  /** A unit without objects that is ready once Liqo runs on the cluster under the declared ID. */
+  /**
+   * A unit without objects that is ready once Liqo runs on the cluster under the declared ID.
+   * @internal
+   */
   protected installed({ cluster }: Member<Settings>): UnitRef {
     return { cluster: cluster.name, unit: this.unitName('installed') };
   }

@@ -16,7 +16,7 @@ import { factWatches, unitWatches, type Watch } from './watches.js';
 import { workFor, type WorkContext } from './work.js';
 
 /** The unit that fleetc adds to a cluster, to observe facts about objects that no unit delivers. */
-export const OBSERVER_UNIT = 'fleetc-facts';
+const OBSERVER_UNIT = 'fleetc-facts';
 
 const WORK_KIND = {
   group: groupOf(MANIFEST_WORK.apiVersion),
