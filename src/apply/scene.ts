@@ -8,7 +8,7 @@ import { LiveObjects } from './compare/live-objects.js';
 import { readDesired, resolveSecrets, type DesiredState } from './desired.js';
 import type { InventoryPlace, InventoryStore } from './inventory/store.js';
 import type { KubeClient } from './kube/client.js';
-import type { Connections } from './kube/connections.js';
+import type { Clients, Connections } from './kube/connections.js';
 import type { PruneScene } from './prune/plan.js';
 import type { SecretResolver } from './secret-resolver.js';
 
@@ -19,7 +19,11 @@ export interface Site {
   readonly connections: Connections;
 }
 
-export function inventoryPlace({ tree, cluster, connections }: Site): InventoryPlace {
+export function inventoryPlace({
+  tree,
+  cluster,
+  connections,
+}: Omit<Site, 'connections'> & { connections: Clients }): InventoryPlace {
   return { fleet: tree.fleet, cluster, namespace: connections.inventoryNamespace };
 }
 

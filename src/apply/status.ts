@@ -8,7 +8,7 @@ import type { ClusterEntry } from '../model/tree-format.js';
 import { FleetError } from '../model/diagnostic.js';
 import { openDist, type Tree } from '../store/tree.js';
 import type { KubeClient } from './kube/client.js';
-import { Connections, type ConnectionOptions } from './kube/connections.js';
+import { Connections, type Clients, type ConnectionOptions } from './kube/connections.js';
 import { forExpression } from './mask.js';
 import { unitReadiness } from './readiness/unit.js';
 import { selectClusters, type Selection } from './select.js';
@@ -49,16 +49,18 @@ export async function status(options: StatusOptions = {}): Promise<UnitStatus[]>
   if (unmatched !== undefined) throw new FleetError(`no unit's name starts with ${JSON.stringify(unmatched)}`);
   const connections = await Connections.open(options);
   try {
-    const looks = await connections.each(sites, ({ tree, cluster, units }) =>
-      Promise.all(units.map((unit) => look(connections, tree, cluster, unit))),
-    );
+    const looks = await connections.each(sites, ({ tree, cluster, units }) => {
+      const clients = connections.snapshot();
+      return Promise.all(units.map((unit) => look(clients, tree, cluster, unit)));
+    });
+    connections.signal.throwIfAborted();
     return looks.flat();
   } finally {
     connections.close();
   }
 }
 
-async function look(connections: Connections, tree: Tree, cluster: ClusterEntry, unit: string): Promise<UnitStatus> {
+async function look(connections: Clients, tree: Tree, cluster: ClusterEntry, unit: string): Promise<UnitStatus> {
   const place = { fleet: tree.fleet, cluster: cluster.name, unit };
   const { held, retire, shows: readouts = {} } = tree.unit(cluster.name, unit);
   const retired = (retire ?? cluster.retire) !== undefined;
@@ -74,7 +76,6 @@ async function look(connections: Connections, tree: Tree, cluster: ClusterEntry,
     const waitsFor = [...held.facts, ...held.units.map((each) => `the unit ${each.unit} on ${each.cluster}`)];
     return { ...place, state: 'held', reason: `waits for ${waitsFor.join(', ')}`, shows };
   } catch (error) {
-    connections.signal.throwIfAborted();
     // A retired cluster may be gone.
     return { ...place, state: retired ? 'retired' : 'unknown', reason: messageOf(error), shows: {} };
   }

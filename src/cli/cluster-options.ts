@@ -4,28 +4,36 @@ import type { Selection } from '../apply/select.js';
 import { FleetError } from '../model/diagnostic.js';
 import { EXIT, tell } from './terminal.js';
 
-/** What commander makes of the options that `addClusterOptions` defines. */
-export interface ClusterFlags {
+/** What commander makes of the options that `addConnectionOptions` defines. */
+export interface ConnectionFlags {
   readonly kubeconfig?: string;
-  readonly fleet?: string;
-  readonly cluster?: readonly string[];
-  readonly selector?: string;
-  readonly shard?: string;
   readonly concurrency?: number;
   readonly requestTimeout?: number;
   readonly inventoryNamespace?: string;
 }
 
+export interface ClusterFlags extends ConnectionFlags {
+  readonly fleet?: string;
+  readonly cluster?: readonly string[];
+  readonly selector?: string;
+  readonly shard?: string;
+}
+
 /** The options of every command that talks to a fleet's clusters. */
-export function addClusterOptions(command: Command): Command {
+export function addConnectionOptions(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, else ~/.kube/config)')
-    .option('--fleet <name>', 'only this fleet')
-    .option('--cluster <names>', 'only these clusters; repeat it or use commas', parseList)
-    .option('-l, --selector <labels>', 'only clusters whose labels match, such as tier=edge')
     .option('--concurrency <n>', 'how many clusters to work on at once (default: 16)', parseCount(1))
     .option('--request-timeout <duration>', 'how long one request may take (default: 20s)', parseSeconds)
     .option('--inventory-namespace <name>', 'where each cluster keeps the inventory (default: kube-system)');
+}
+
+/** The same, for a command whose user chooses the clusters. */
+export function addClusterOptions(command: Command): Command {
+  return addConnectionOptions(command)
+    .option('--fleet <name>', 'only this fleet')
+    .option('--cluster <names>', 'only these clusters; repeat it or use commas', parseList)
+    .option('-l, --selector <labels>', 'only clusters whose labels match, such as tier=edge');
 }
 
 export function addShardOption(command: Command): Command {
@@ -33,18 +41,14 @@ export function addShardOption(command: Command): Command {
 }
 
 /** The library's options for those flags. */
+export function connectionOptions(flags: ConnectionFlags): ConnectionOptions {
+  const { kubeconfig, concurrency, requestTimeout, inventoryNamespace } = flags;
+  return { kubeconfig, concurrency, requestTimeoutSeconds: requestTimeout, inventoryNamespace };
+}
+
 export function clusterOptions(flags: ClusterFlags): ConnectionOptions & Selection {
-  const { kubeconfig, fleet, cluster, selector, shard, concurrency, requestTimeout, inventoryNamespace } = flags;
-  return {
-    kubeconfig,
-    fleet,
-    clusters: cluster,
-    selector,
-    shard,
-    concurrency,
-    requestTimeoutSeconds: requestTimeout,
-    inventoryNamespace,
-  };
+  const { fleet, cluster, selector, shard } = flags;
+  return { ...connectionOptions(flags), fleet, clusters: cluster, selector, shard };
 }
 
 export function parseList(text: string, earlier: readonly string[] = []): string[] {

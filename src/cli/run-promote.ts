@@ -10,13 +10,13 @@ import { count, printable, show, suggest } from '../model/text.js';
 import { writeLock } from '../store/lock.js';
 import { compile } from '../compile.js';
 import { compileFleet, type CompiledFleet } from '../synth.js';
-import { interruption } from './cluster-options.js';
+import { connectionOptions, interruption, type ConnectionFlags } from './cluster-options.js';
 import { printDiagnostics } from './diagnostics.js';
 import { loadFleets } from './fleets.js';
 import { statusData, statusText } from './rollout-status.js';
 import { EXIT, print, tell } from './terminal.js';
 
-export interface PromoteFlags {
+export interface PromoteFlags extends ConnectionFlags {
   readonly timeout?: number;
   readonly soak?: number;
   readonly maxFailures?: number | string;
@@ -24,9 +24,6 @@ export interface PromoteFlags {
   readonly back?: boolean;
   readonly restart?: boolean;
   readonly status?: boolean;
-  readonly kubeconfig?: string;
-  readonly concurrency?: number;
-  readonly requestTimeout?: number;
   readonly format: 'text' | 'json';
 }
 
@@ -168,13 +165,7 @@ async function checkLive({ files, standing }: Located, wave: WaveStanding, flags
   const { Connections } = await import('../apply/kube/connections.js');
   const { checkWave } = await import('../apply/promote/check.js');
   const { renderedTree } = await import('../apply/rendered-tree.js');
-  const { kubeconfig, concurrency, requestTimeout: requestTimeoutSeconds } = flags;
-  const connections = await Connections.open({
-    kubeconfig,
-    concurrency,
-    requestTimeoutSeconds,
-    signal: interruption(),
-  });
+  const connections = await Connections.open({ ...connectionOptions(flags), signal: interruption() });
   try {
     tell(`checking wave ${printable(wave.name)}: ${count(wave.clusters.length, 'cluster')}`);
     return await checkWave(connections, renderedTree(files()), standing, wave, {

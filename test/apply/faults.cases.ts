@@ -5,6 +5,7 @@ import { connect, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { ApplyOptions } from '../../src/apply/index.js';
+import { status as statusOf } from '../../src/apply/status.js';
 import { startFleetc, writeFiles } from '../support/project.js';
 import { startProxy, type Fault } from './proxy.js';
 import { changesOf, errorsOf, marked, widget, widgetCrd, type Clusters } from './support.js';
@@ -39,6 +40,16 @@ export function faultCases({ scene, server, on }: Clusters) {
       s.proxy.seen.length = 0;
       await s.applied(s.through);
       expect(s.proxy.seen.filter(({ method, url }) => method !== 'GET' && !url.includes('/leases'))).toEqual([]);
+    });
+
+    test('status reads the inventory, and each list, once for all units', async () => {
+      const s = await proxied();
+      s.units({ a: s.many(4, 'a'), b: s.many(4, 'b'), c: s.many(4, 'c') });
+      await s.applied();
+      expect((await statusOf({ dist: s.dist, ...s.through })).map(({ state }) => state)).toEqual(
+        Array(3).fill('ready'),
+      );
+      expect(s.proxy.seen).toHaveLength(2 + 1 + 1);
     });
 
     test('drift and a dry run send no write, whatever they find', async () => {

@@ -21,8 +21,12 @@ describeWith(KUBE, 'on real API servers', () => {
     connections?.close();
     await plane?.stop();
   });
+  const ELSEWHERE = ['--inventory-namespace', 'kube-public'];
   const on = (context: string) => connections.to({ context });
-  const run = (root: string, ...args: string[]) => fleetc(root, args, { KUBECONFIG: plane.kubeconfig });
+  const run = (root: string, ...args: string[]) =>
+    fleetc(root, [...args, ...(['apply', 'promote'].includes(args[0]!) ? ELSEWHERE : [])], {
+      KUBECONFIG: plane.kubeconfig,
+    });
   const setStatus = (context: string, path: string, status: any) =>
     on(context).request({
       method: 'PATCH',

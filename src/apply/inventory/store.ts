@@ -1,3 +1,4 @@
+import { remember } from '../../model/collections.js';
 import { FleetError } from '../../model/diagnostic.js';
 import { getAt, jsonEqual } from '../../model/json.js';
 import { describeRef, type Manifest, type ObjectId } from '../../model/manifest.js';
@@ -5,13 +6,23 @@ import { show } from '../../model/text.js';
 import type { KubeClient, LiveObject } from '../kube/client.js';
 import { hasStatus } from '../kube/errors.js';
 import { managerOf } from '../ownership.js';
-import { decodeInventory, encodeInventory, inventoryRef, type Dependents, type Entry } from './format.js';
+import {
+  decodeInventory,
+  encodeInventory,
+  inventoryRef,
+  type Dependents,
+  type Entry,
+  type Inventory,
+} from './format.js';
 
 export interface InventoryPlace {
   readonly fleet: string;
   readonly cluster: string;
   readonly namespace: string;
 }
+
+/** A snapshot gives each unit of a cluster the same ConfigMap. */
+const decoded = new WeakMap<LiveObject, Inventory>();
 
 /** One cluster's inventory: change `entries` and `dependents`, then `save`. */
 export class InventoryStore {
@@ -24,7 +35,7 @@ export class InventoryStore {
     private readonly place: InventoryPlace,
     private stored: LiveObject | undefined,
   ) {
-    const inventory = stored && decodeInventory(stored);
+    const inventory = stored && remember(decoded, stored, () => decodeInventory(stored));
     if (inventory && inventory.cluster !== place.cluster) {
       const where = describeRef(inventoryRef(place.fleet, place.namespace));
       throw new FleetError(

@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/collections.js';
+import { groupBy, remember } from '../../model/collections.js';
 import { FleetError } from '../../model/diagnostic.js';
 import { getAt, isList, type Json } from '../../model/json.js';
 import { groupOf, idOf, idOfRef, refOf, type Manifest, type ObjectId, type ObjectRef } from '../../model/manifest.js';
@@ -36,6 +36,7 @@ export class KubeClient {
     readonly signal: AbortSignal,
     private readonly cache: { discovery?: Promise<Discovery> } = {},
     private readonly queues = true,
+    private readonly answers?: Map<string, Promise<Json>>,
   ) {}
 
   /** The same connection, cancelled by another signal. */
@@ -48,13 +49,19 @@ export class KubeClient {
     return new KubeClient(this.transport, this.signal, this.cache, false);
   }
 
+  /** The same connection, on which a request is sent once. For one look at many units, and never for writing. */
+  snapshot(): KubeClient {
+    return new KubeClient(this.transport, this.signal, this.cache, true, new Map());
+  }
+
   /** Milliseconds since the epoch, by the server's clock. */
   now(): number {
     return this.transport.now();
   }
 
   request(request: Request): Promise<Json> {
-    return this.transport.send(request, this.signal, this.queues);
+    const send = (): Promise<Json> => this.transport.send(request, this.signal, this.queues);
+    return this.answers ? remember(this.answers, JSON.stringify(request), send) : send();
   }
 
   discovery(): Promise<Discovery> {

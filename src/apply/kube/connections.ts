@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import pLimit, { type Limit } from 'p-limit';
-import { groupBy, remember } from '../../model/collections.js';
+import { groupBy, memoize, remember } from '../../model/collections.js';
 import { KubeClient } from './client.js';
 import { Kubeconfig } from './kubeconfig.js';
 import { REQUESTS_PER_CLUSTER, Transport } from './transport.js';
@@ -72,6 +72,12 @@ export class Connections {
     }).client;
   }
 
+  /** Clients that ask for each thing once, for as long as the result is kept. */
+  snapshot(): Clients {
+    const of = memoize((context: string) => this.to({ context }).snapshot());
+    return { to: ({ context }) => of(context), inventoryNamespace: this.inventoryNamespace };
+  }
+
   /** Frees a cluster's sockets and discovery. It is safe while others still use its client. */
   release({ context }: { readonly context: string }): void {
     this.open.get(context)?.transport.close();
@@ -98,3 +104,6 @@ export class Connections {
     for (const context of this.open.keys()) this.release({ context });
   }
 }
+
+/** @internal */
+export type Clients = Pick<Connections, 'to' | 'inventoryNamespace'>;

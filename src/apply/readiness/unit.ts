@@ -8,7 +8,7 @@ import { offlineReason } from '../hub/view.js';
 import { workReadiness } from '../hub/work.js';
 import { InventoryStore } from '../inventory/store.js';
 import type { KubeClient } from '../kube/client.js';
-import type { Connections } from '../kube/connections.js';
+import type { Clients } from '../kube/connections.js';
 import { inventoryPlace } from '../scene.js';
 import { gateReadiness } from './gate.js';
 import { objectReadiness } from './status.js';
@@ -26,7 +26,7 @@ export function carrierOf(tree: Tree, ref: UnitRef): UnitRef {
  * It throws if the cluster cannot be read.
  */
 export async function unitReadiness(
-  connections: Connections,
+  connections: Clients,
   tree: Tree,
   ref: UnitRef,
   { justApplied = false } = {},

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseCount, parseSeconds } from '../cluster-options.js';
+import { addConnectionOptions, parseSeconds } from '../cluster-options.js';
 import type { PromoteFlags } from '../run-promote.js';
 import { examples } from '../terminal.js';
 
@@ -31,10 +31,8 @@ export function define(command: Command): void {
     .addOption(instead('--back', 'take the change away from the last wave that has it', 'restart', 'status'))
     .addOption(instead('--restart', 'take every revision away from all waves but the first', 'status'))
     .addOption(instead('--status', 'show where rollouts stand, and change nothing'))
-    .option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, else ~/.kube/config)')
-    .option('--concurrency <n>', 'how many clusters to read at once (default: 16)', parseCount(1))
-    .option('--request-timeout <duration>', 'how long one request may take (default: 20s)', parseSeconds)
-    .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'json']).default('text'))
+    .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'json']).default('text'));
+  addConnectionOptions(command)
     .addHelpText(
       'after',
       examples(
