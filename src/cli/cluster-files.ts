@@ -66,9 +66,12 @@ export class ClusterFiles {
 
   /** The result is read back, so that an anchor or an odd layout cannot turn an edit into another. */
   private edited(file: string, edits: readonly Edit[]): string {
-    const expected = withEdits(this.documents.get(file) ?? [], edits);
+    const inDocument = groupBy(edits, ({ path }) => Number(path[0]));
+    const editsOf = (index: number): Edit[] =>
+      (inDocument.get(index) ?? []).map(({ path, value }) => ({ path: path.slice(1), value }));
+    const expected = (this.documents.get(file) ?? []).map((document, i) => withEdits(document, editsOf(i)));
     const source = readFileSync(file, 'utf8');
-    const text = /\.json$/i.test(file) ? jsonLike(source, expected[0]) : editYaml(source, edits);
+    const text = /\.json$/i.test(file) ? jsonLike(source, expected[0]) : editYaml(source, editsOf);
     const actual = readYaml(text, file, new Report()).map(({ value }) => value);
     if (jsonEqual(actual, expected)) return text;
     throw new FleetError(
@@ -84,22 +87,26 @@ function jsonLike(source: string, value: Json | undefined): string {
 }
 
 /** Keeps comments, and leaves the documents that it does not change byte for byte. */
-function editYaml(source: string, edits: readonly Edit[]): string {
+function editYaml(source: string, editsOf: (document: number) => readonly Edit[]): string {
   const documents = parseAllDocuments(source, { schema: 'failsafe' }).filter(
     ({ contents }) => contents && contents.toString() !== '',
   );
-  const byDocument = [...groupBy(edits, ({ path }) => Number(path[0]))].sort(([a], [b]) => b - a);
-  return byDocument.reduce((text, [index, own]) => {
-    const [start = 0, , end = 0] = documents[index]?.contents?.range ?? [];
-    const document = parseDocument(text.slice(start, end), { schema: 'failsafe' });
-    for (const { path, value } of own) setField(document, path.slice(1), value);
+  const lineEnd = source.includes('\r\n') ? '\r\n' : '\n';
+  let [result, done] = ['', 0];
+  for (const [index, { contents }] of documents.entries()) {
+    const edits = editsOf(index);
+    if (edits.length === 0) continue;
+    const [start = 0, , end = 0] = contents?.range ?? [];
+    const text = source.slice(start, end);
+    const document = parseDocument(text, { schema: 'failsafe' });
+    for (const { path, value } of edits) setField(document, path, value);
     // kubectl does not indent the items of a list.
-    const indentSeq = !/^( *)[^\s#-].*:\r?\n\1- /m.test(text.slice(start, end));
+    const indentSeq = !/^( *)[^\s#-].*:\r?\n\1- /m.test(text);
     const written = document.errors.length > 0 ? '' : document.toString({ lineWidth: 0, indentSeq });
-    return (
-      text.slice(0, start) + (source.includes('\r\n') ? written.replace(/\r?\n/g, '\r\n') : written) + text.slice(end)
-    );
-  }, source);
+    result += source.slice(done, start) + written.replace(/\r?\n/g, lineEnd);
+    done = end;
+  }
+  return result + source.slice(done);
 }
 
 function setField(document: Document, path: Path, value: Json | undefined): void {

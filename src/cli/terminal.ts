@@ -8,8 +8,9 @@ export type Colors = ReturnType<typeof pc.createColors>;
 /** Colour on a terminal only, unless NO_COLOR or FORCE_COLOR says otherwise. */
 export function colorsFor(stream: NodeJS.WriteStream): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  const forced = FORCE_COLOR !== undefined && FORCE_COLOR !== '0' && FORCE_COLOR !== 'false';
-  return pc.createColors(!NO_COLOR && (forced || (stream.isTTY === true && TERM !== 'dumb')));
+  const wanted =
+    FORCE_COLOR === undefined ? stream.isTTY === true && TERM !== 'dumb' : !/^(0|false)$/.test(FORCE_COLOR);
+  return pc.createColors(wanted && !NO_COLOR);
 }
 
 /** A result, on stdout. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { recentResults } from '../../src/review/recent.js';
 import { locator } from '../../src/review/where.js';
 import { describeWhere } from '../../src/review/render/phrases.js';
 import { clusters, compare, compareFiles, configMap, deployment, object, one, release } from './trees.js';
@@ -187,6 +188,17 @@ On all 12 clusters
   test('a last line break that comes or goes is shown', () => {
     expect(body(one(configMap('a', { t: 'a\nb' })), one(configMap('a', { t: 'a\nb\n' })))).toMatch(/b\n +\+ \n$/);
   });
+});
+
+test('what clusters have in common is made once, however large, and the rest is forgotten', () => {
+  const recent = recentResults<string>();
+  const made: string[] = [];
+  const ask = (cluster: string, ...letters: string[]) =>
+    letters.forEach((letter) => recent(letter.repeat(5e6), cluster, () => String(made.push(letter))));
+  ask('paris', 'a', 'b', 'p');
+  ask('rome', 'a', 'b', 'r');
+  ask('oslo', 'a', 'b', 'p');
+  expect(made).toEqual(['a', 'b', 'p', 'r', 'p']);
 });
 
 describe('naming clusters', () => {
