@@ -13,7 +13,7 @@ import { readDocument, splitDocuments, type DocumentText } from '../model/yaml/r
 import { diskFiles, subfolder, type Files } from './files.js';
 
 const RESYNTH = 'run `fleetc synth` to write it again';
-const REMEMBERED_CHARACTERS = 4_000_000;
+const REMEMBERED_CHARACTERS = 1_000_000;
 const PLAIN_UNIT: UnitEntry = format.unitEntry.parse({});
 
 /** One fleet's output, `dist/<fleet>/`, read on demand. Whatever is damaged throws: it never reads as less output. */

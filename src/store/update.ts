@@ -6,6 +6,8 @@ import { parentOf } from './files.js';
 import { isOurFile, scanTree, type EntryType } from './scan.js';
 import { Writer } from './writer.js';
 
+const MARKER = 'A synth is changing this tree, or was killed. Run `fleetc synth`.\n';
+
 export interface TreeChanges {
   readonly added: string[];
   readonly changed: string[];
@@ -36,6 +38,7 @@ export class TreeUpdate {
 
   prepare(files: Iterable<OutputFile>): this {
     this.writer.during(() => this.compare(files));
+    if (this.staging !== undefined) writeFileSync(this.draftOfMarker, MARKER);
     return this;
   }
 
@@ -69,11 +72,15 @@ export class TreeUpdate {
 
     const marker = `${root}/${treePath.incomplete}`;
     mkdirSync(`${root}/index`, { recursive: true });
-    writeFileSync(marker, 'A synth is changing this tree, or was killed. Run `fleetc synth`.\n');
+    renameSync(this.draftOfMarker, marker);
     for (const [path, draft] of staged) renameSync(draft, `${root}/${path}`);
     for (const path of this.changes.removed) if (path !== treePath.incomplete) unlinkSync(`${root}/${path}`);
     this.removeEmptyFolders();
     rmSync(marker);
+  }
+
+  private get draftOfMarker(): string {
+    return `${this.staging}incomplete`;
   }
 
   private stage(path: string, content: string): void {

@@ -182,7 +182,7 @@ test('a write that fails midway changes nothing', async () => {
     merge: { data: { large: 'x'.repeat(100_000) } },
   });
   writeFiles(root, { [SOURCE]: many('new') + yaml(large) });
-  // A limit on file size fails the write as a full disk does, and needs no privileges.
+  // The writer thread's failure, on any machine: a limit on file size needs no mount.
   const limited = spawnSync(
     'sh',
     ['-c', 'trap "" XFSZ; ulimit -f 64; exec "$@"', 'sh', process.execPath, BIN, 'synth'],
