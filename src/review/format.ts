@@ -101,7 +101,18 @@ export interface Variant extends Values {
 }
 
 /** In the order in which dangers are listed. */
-export const DANGER_CODES = ['guard/cluster-vanished','guard/context-changed','guard/data-deleted','guard/unit-held','guard/fact-lost','guard/immutable-field','guard/secret-reference-changed','guard/move-deletes','guard/deleted-while-held','guard/too-many-deletions'] as const;
+export const DANGER_CODES = [
+  'guard/cluster-vanished',
+  'guard/context-changed',
+  'guard/data-deleted',
+  'guard/unit-held',
+  'guard/fact-lost',
+  'guard/immutable-field',
+  'guard/secret-reference-changed',
+  'guard/move-deletes',
+  'guard/deleted-while-held',
+  'guard/too-many-deletions',
+] as const;
 export type DangerCode = (typeof DANGER_CODES)[number];
 
 export interface Danger {

@@ -8,6 +8,10 @@ function parseFailures(text: string): number | string {
   return text.endsWith('%') ? text : Number(text);
 }
 
+function parseSoak(text: string): number {
+  return /^0[hms]?$/.test(text) ? 0 : parseSeconds(text);
+}
+
 export function define(command: Command): void {
   const checking = ['timeout', 'soak', 'maxFailures'];
   const instead = (flags: string, description: string, ...others: string[]): Option =>
@@ -21,7 +25,7 @@ export function define(command: Command): void {
     .argument('[name]', 'the rollout')
     .argument('[dir...]', 'its fleet (default: each folder of fleets/)')
     .option('--timeout <duration>', 'how long the wave may take to become ready (default: one look)', parseSeconds)
-    .option('--soak <duration>', "how long it must stay ready (default: the rollout's)", parseSeconds)
+    .option('--soak <duration>', "how long it must stay ready (default: the rollout's)", parseSoak)
     .option(
       '--max-failures <n>',
       "how many clusters, or what percentage, may fail (default: the rollout's)",
