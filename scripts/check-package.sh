@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs fleetc into empty folders as a user would, and renders the starter project with `cdk8s synth`.
-# Usage: scripts/check-package.sh [FOLDER-WITH-ANOTHER-NODE]
+# Usage: scripts/check-package.sh [FOLDER-WITH-ANOTHER-NODE [--all]]
+# Two installs use each source, module type, language and Node once; --all tries every combination.
 set -euo pipefail
 root=$(git rev-parse --show-toplevel)
 scratch=$(mktemp -d)
@@ -27,9 +28,16 @@ try() {
   node --input-type=commonjs -e "new (require('fleetc').Fleet)()"
 }
 
-try "$tarball" module typescript
-try "git+file://$root" commonjs yaml
-if [ $# -gt 0 ]; then
-  export PATH="$1:$PATH"
-  try "$tarball" commonjs typescript
+if [ "${2:-}" = --all ]; then
+  for PATH in "$PATH" "$1:$PATH"; do
+    for source in "$tarball" "git+file://$root"; do
+      for type in module commonjs; do
+        for language in typescript yaml; do try "$source" "$type" "$language"; done
+      done
+    done
+  done
+else
+  try "$tarball" module typescript
+  PATH="${1:+$1:}$PATH"
+  try "git+file://$root" commonjs yaml
 fi

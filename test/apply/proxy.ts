@@ -4,8 +4,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { afterAll } from 'vitest';
 import type { ApiServer } from '../../scripts/control-plane.js';
+import { afterFile } from '../support/cleanup.js';
 
 export interface Seen {
   readonly method: string;
@@ -20,9 +20,6 @@ export interface Seen {
 
 /** `drop` hangs up before the server sees the request, and `lose` after it has acted on it. */
 export type Fault = 'hang' | 'drop' | 'lose' | { status: number; headers?: Record<string, string> } | undefined;
-
-const closers: (() => void)[] = [];
-afterAll(() => closers.forEach((close) => close()));
 
 /** Stands in front of a test's API server, recording each request and failing those it is told to. */
 export async function startProxy(server: ApiServer) {
@@ -69,7 +66,7 @@ export async function startProxy(server: ApiServer) {
   listener.on('secureConnection', () => proxy.connections++);
   await new Promise<void>((resolve) => listener.listen(0, '127.0.0.1', resolve));
   proxy.url = `https://127.0.0.1:${(listener.address() as AddressInfo).port}`;
-  closers.push(() => {
+  afterFile(() => {
     listener.close().closeAllConnections();
     agent.destroy();
   });

@@ -21,7 +21,8 @@ test('hides the values of a wrapped Secret, from above and from inside', () => {
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, stringData: { a: 'hunter2' } };
   const wrapper = { apiVersion: 'example.com/v1', kind: 'Bundle', metadata: { name: 'b' }, spec: { of: [secret] } };
   for (const field of ['spec', 'spec.of[0]', 'spec.of[0].stringData', '/spec/of/0/stringData/a']) {
-    expect(answer(wrapper, field)).toMatch(/ is \(hidden\)\n {2}\(hidden\): as written at f.yaml:1$/);
+    expect(answer(wrapper, field)).toMatch(/ is .*‹secret›.*\n {2}.*‹secret›.*: as written at f.yaml:1$/);
+    expect(answer(wrapper, field)).not.toContain('hunter2');
   }
   expect(answer(wrapper, 'spec.of[0].metadata.name')).toContain('is "s"');
 });

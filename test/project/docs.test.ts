@@ -6,7 +6,7 @@ import { OWN_KINDS } from '../../src/load/yaml-kinds.js';
 import { Report } from '../../src/model/diagnostic.js';
 import { secretReferenceSpec } from '../../src/model/specs/secret-reference.js';
 import { readYaml } from '../../src/model/yaml/read.js';
-import { BIN, fleetc, project, readFiles, ROOT } from '../support/project.js';
+import { BIN, project, readFiles, ROOT } from '../support/project.js';
 
 const PAGES = ['README.md', 'CONTRIBUTING.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
 const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
@@ -43,9 +43,24 @@ test('the TypeScript in the docs, the examples and the starter compiles', () => 
   });
 });
 
-test.each(blocks.filter(({ info }) => info === 'ts'))('the program $name renders', async ({ code }) => {
-  const { status, stderr } = await fleetc(project({ 'fleets/demo/main.ts': code }), ['synth']);
-  expect(status, stderr).toBe(0);
+test('each program in the docs renders', () => {
+  const programs = blocks.filter(({ info }) => info === 'ts');
+  const driver = `
+    const { main } = require(${JSON.stringify(join(ROOT, 'lib/cli/main.js'))});
+    (async () => {
+      for (const name of process.argv.slice(2)) {
+        await main(['', '', 'synth', name + '/demo', '--out', name + '/dist']);
+        console.log('exit', name, process.exitCode);
+      }
+    })();`;
+  const files = Object.fromEntries(programs.map(({ name, code }) => [`${name}/demo/main.ts`, code]));
+  const names = programs.map(({ name }) => name);
+  const cwd = project({ ...files, 'driver.cjs': driver });
+  const { stdout, stderr } = spawnSync(process.execPath, ['--no-warnings', 'driver.cjs', ...names], {
+    cwd,
+    encoding: 'utf8',
+  });
+  expect(stdout.match(/^exit .*/gm), stderr).toEqual(names.map((name) => `exit ${name} 0`));
 });
 
 test.each(blocks.filter(({ info, code }) => info === 'yaml' && code.includes('fleetc.dev/v1')))(

@@ -11,19 +11,17 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { afterAll } from 'vitest';
 import { TOOL_PATH } from '../../scripts/tools.js';
+import { afterFile } from './cleanup.js';
 
 export const ROOT = resolve(__dirname, '../..');
 export const BIN = join(ROOT, 'bin/fleetc.js');
 
-const folders: string[] = [];
-afterAll(() => folders.splice(0).forEach((folder) => rmSync(folder, { recursive: true, force: true })));
-
 /** A folder that goes away after the test file. */
 export function tempFolder() {
-  folders.push(realpathSync(mkdtempSync(join(tmpdir(), 'fleetc-test-'))));
-  return folders.at(-1)!;
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'fleetc-test-')));
+  afterFile(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
 }
 
 export function writeFiles(root: string, files: Record<string, string | Uint8Array>) {
