@@ -18,6 +18,8 @@ export interface Standing extends Pick<RolloutSpec, 'soak' | 'maxFailures'> {
   readonly waves: readonly WaveStanding[];
   /** Clusters that have its change by the lock, and that it no longer selects. */
   readonly dropped: readonly string[];
+  /** Clusters that it selects, and that have nothing which the current change is for. They need no record. */
+  readonly unaffected: readonly string[];
 }
 
 /** The last wave up to which every cluster has the current revision. The first always has. */

@@ -2,10 +2,10 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadYamlFleet } from '../../src/load/yaml-fleet.js';
-import { FleetError } from '../../src/model/diagnostic.js';
+import { FleetError, Report } from '../../src/model/diagnostic.js';
 import { currentWave, withWaveCleared, withWavePromoted } from '../../src/model/standing.js';
 import { writeLock } from '../../src/store/lock.js';
-import { synthesize, type SynthesizedFleet, type SynthOptions } from '../../src/synth.js';
+import { compileFleet, synthesize, type SynthesizedFleet, type SynthOptions } from '../../src/synth.js';
 import { kind, yaml } from '../support/fleet.js';
 import { readFiles, tempFolder, writeFiles } from '../support/project.js';
 import { cluster, deployment } from './support.js';
@@ -44,10 +44,13 @@ function promoted(times: number, start: object[] = [V1, rollout()]) {
       return errors[0]!.clusters;
     }
   };
-  const move = (change: typeof withWavePromoted, step: number) => {
+  /** As `promote` does it, which stores the lock that compiling gives back. */
+  const move = (change: typeof withWavePromoted, step: number, documents = start) => {
     const standing = last.rollouts[0]!;
     writeLock(folder, last.lock, change(last.lock, standing, standing.waves[currentWave(standing) + step]!));
-    return synth(start);
+    const { storedLock, lock } = compileFleet(loadYamlFleet(folder), {}, new Report());
+    writeLock(folder, storedLock, lock);
+    return synth(documents);
   };
   synth(start);
   for (let i = 0; i < times; i++) move(withWavePromoted, 1);
@@ -94,9 +97,26 @@ test('removing a version, which would prune what only it has, is refused too', (
   expect(synth([V1])).toEqual(['a', 'stage']);
 });
 
+test('removing the rollout together with its records is refused too', () => {
+  const { synth, folder } = promoted(2);
+  rmSync(join(folder, 'fleet.lock'), { recursive: true });
+  expect(synth([V1])).toEqual(['a', 'b', 'c', 'stage']);
+});
+
 test('a lost lock does not take the change back, and promote may', () => {
   const lost = promoted(2);
   rmSync(join(lost.folder, 'fleet.lock'), { recursive: true });
   expect(lost.synth([V1, rollout()])).toEqual(['a', 'b', 'c']);
   expect(promoted(2).move(withWaveCleared, 0)).toEqual([]);
+});
+
+test('promoting an edit may take the earlier revision from a cluster that the edit is not for', () => {
+  const api = [
+    deployment('shop/api:1', { name: 'api', annotations: { 'fleetc.dev/unit': 'api' } }),
+    kind('Binding', 'api', { clusters: ['stage', 'a'], units: ['api'] }),
+  ];
+  const release = (image: string) => [V1, ...api, rollout({ waves: WAVES.slice(0, 1), override: { image } })];
+  const { synth, move } = promoted(1, release('shop/web:2'));
+  expect(synth(release('shop/api:2'))).toEqual([]);
+  expect(move(withWavePromoted, 1, release('shop/api:2'))).toEqual([]);
 });

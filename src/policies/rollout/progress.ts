@@ -97,8 +97,9 @@ export function decideProgress(
   }
 
   const isUpdated = (cluster: string): boolean => choices.recorded(name, cluster)?.has?.revision === current.revision;
+  const unaffected = names.filter((c) => reach(c) === 'no');
   const standing = {
-    ...{ name, current, dropped, soak: spec.soak, maxFailures: spec.maxFailures },
+    ...{ name, current, dropped, unaffected, soak: spec.soak, maxFailures: spec.maxFailures },
     waves: waves.map((wave) => ({ ...wave, updated: wave.clusters.filter(isUpdated) })),
   };
   return { rollout, standing, cohorts: cohortsOf(rollout, current, names, choosing, report) };

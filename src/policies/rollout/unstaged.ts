@@ -16,8 +16,8 @@ export interface RolledOut {
   readonly storedLock: Lock;
 }
 
-/** A unit that had a rollout's change on a cluster, by the previous tree, and no longer has. */
-interface Loss extends UnitRef {
+/** A unit that had a rollout's change on a cluster, by the previous tree. */
+interface Note extends UnitRef {
   readonly rollout: string;
   readonly wave: string;
 }
@@ -34,16 +34,20 @@ export function checkUnstaged(
   skipWaves: readonly string[],
   report: Report,
 ): void {
-  if (rollouts.length === 0 && ![...storedLock.values()].some((entry) => entry.rollouts)) return;
+  const earlier = notesIn(previous, files);
+  if (earlier.length === 0) return;
   const edited = new Set([...unitsAt([...files.changed, ...files.removed]).values()].flat().map(unitKey));
-  if (edited.size === 0) return;
   const staying = new Map<string, PlannedUnit>();
   for (const { cluster, units } of plan.clusters) {
     for (const unit of units.filter(({ entry }) => entry.retire !== 'delete'))
       staying.set(unitKey({ cluster: cluster.name, unit: unit.name }), unit);
   }
+  const lost = earlier.filter((note) => {
+    const now = staying.get(unitKey(note));
+    return now && !now.entry.rollouts?.some(({ name }) => name === note.rollout);
+  });
 
-  for (const [name, losses] of groupBy(lossesIn(previous, files, staying), ({ rollout }) => rollout)) {
+  for (const [name, losses] of groupBy(lost, ({ rollout }) => rollout)) {
     if (skipWaves.includes(name)) continue;
     const standing = rollouts.find((each) => each.name === name);
     const affected = standing ? unpromoted(losses, standing, storedLock) : abandoned(name, losses, storedLock);
@@ -66,27 +70,25 @@ export function checkUnstaged(
 }
 
 /** The index notes each rollout that a unit has, so only entries that change need to be read. */
-function lossesIn(previous: PreviousTree, files: TouchedFiles, staying: ReadonlyMap<string, PlannedUnit>): Loss[] {
+function notesIn(previous: PreviousTree, files: TouchedFiles): Note[] {
   return [...files.changed, ...files.removed].flatMap((path) => {
     const [, cluster, unit] = /^index\/units\/(.+)\/(.+)\.json$/.exec(path) ?? [];
-    const now = cluster && unit && staying.get(unitKey({ cluster, unit }));
-    if (!now) return [];
-    return (unlessDamaged(() => previous.unit(cluster, unit))?.rollouts ?? [])
-      .filter(({ name }) => !now.entry.rollouts?.some((kept) => kept.name === name))
-      .map(({ name, wave }) => ({ cluster, unit, rollout: name, wave }));
+    if (!cluster || !unit || !previous.files.read(path)?.includes('"rollouts"')) return [];
+    const { rollouts = [] } = unlessDamaged(() => previous.unit(cluster, unit)) ?? {};
+    return rollouts.map(({ name, wave }) => ({ cluster, unit, rollout: name, wave }));
   });
 }
 
 /** Of a rollout that goes on, the losses that `promote` did not decide. */
-function unpromoted(losses: readonly Loss[], { name, waves, dropped }: Standing, lock: Lock): Loss[] {
-  const left = new Set(dropped);
-  return losses.filter(
-    ({ cluster, wave }) => wave !== waves[0]?.name && (left.has(cluster) || !own(lock.get(cluster)?.rollouts, name)),
-  );
+function unpromoted(losses: readonly Note[], { name, waves, dropped, unaffected }: Standing, lock: Lock): Note[] {
+  const [left, needsNoRecord] = [new Set(dropped), new Set(unaffected)];
+  const lacksRecord = (cluster: string): boolean =>
+    !needsNoRecord.has(cluster) && !own(lock.get(cluster)?.rollouts, name);
+  return losses.filter(({ cluster, wave }) => wave !== waves[0]?.name && (left.has(cluster) || lacksRecord(cluster)));
 }
 
 /** Of a rollout that is gone, its units in every later wave. Those that still waited may now get its change at once. */
-function abandoned(name: string, losses: readonly Loss[], lock: Lock): UnitRef[] {
+function abandoned(name: string, losses: readonly Note[], lock: Lock): UnitRef[] {
   const units = [...new Set(losses.map(({ unit }) => unit))];
   const waiting = [...lock].flatMap(([cluster, { rollouts }]) => {
     const record = own(rollouts, name);
