@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { setHost } from '../constructs/host.js';
 import { displayPath } from '../load/files.js';
 import { loadYamlFleet } from '../load/yaml-fleet.js';
@@ -63,13 +64,23 @@ async function runProgram(program: string, directory: string): Promise<FleetMode
   process.once('exit', endedEarly);
   try {
     await importProgram(program);
+    // An async function that waits for no I/O ends meanwhile.
+    await setImmediate();
   } finally {
     process.off('exit', endedEarly);
-    setHost(undefined);
+    // With no host, a late call would write dist/ by itself, whatever the command.
+    setHost({ directory, accept: () => refuseLate(program) });
   }
   if (models.length === 0)
     throw new FleetError(
       `${displayPath(program)}:1: the program ends without calling fleet.synth(); add that as its last line`,
     );
   return models;
+}
+
+function refuseLate(program: string): never {
+  throw new FleetError(
+    `${displayPath(program)}:1: fleet.synth() is called after the program has been read; ` +
+      'read files synchronously, or use top-level await in an ES module',
+  );
 }

@@ -14,6 +14,6 @@ export function currentHost(): Host | undefined {
   return slot[KEY];
 }
 
-export function setHost(host: Host | undefined): void {
+export function setHost(host: Host): void {
   slot[KEY] = host;
 }

@@ -126,6 +126,19 @@ test.each(['commonjs', 'module'])("a %s program's diagnostics have the TypeScrip
   expect((await fleetc(root, ['synth', '--check'])).status).toBe(2);
 });
 
+test('an async program is rendered if it waits for no I/O, and otherwise writes nothing by itself', async () => {
+  const after = (wait: string) =>
+    PROGRAM.replace('SELECTOR', '"all"').replace('fleet.synth();', `(async () => { ${wait}; fleet.synth(); })();`);
+  const root = project({ 'fleets/demo/main.ts': after('await new Promise((done) => setTimeout(done, 200))') });
+  expect(await fleetc(root, ['synth', '--check'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('read files synchronously'),
+  });
+  expect(existsSync(join(root, 'dist'))).toBe(false);
+  writeFiles(root, { 'fleets/demo/main.ts': after('for (let i = 0; i < 20; i++) await i') });
+  expect((await fleetc(root, ['synth'])).status).toBe(0);
+});
+
 test('as an ordinary app under `cdk8s synth`, a failed run leaves dist/ as it was', () => {
   const app = `node ${JSON.stringify(join(ROOT, 'node_modules/tsx/dist/cli.mjs'))} fleets/demo/main.ts`;
   // A fresh version file keeps cdk8s from looking for an update.
