@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { gateReadiness } from '../../src/apply/readiness/gate.js';
 import { canonicalQuantity } from '../../src/constructs/liqo/quantity.js';
-import { Liqo, Unit, type ClusterProps } from '../../src/index.js';
+import { Cluster, Fleet, Liqo, Unit, type ClusterProps } from '../../src/index.js';
 import { formatDiagnostic } from '../../src/model/diagnostic.js';
 import { describeObject } from '../../src/model/manifest.js';
 import { compiled, tryCompile } from '../support/fleet.js';
@@ -33,6 +33,19 @@ const retired = (result: Result) =>
   );
 
 describe('a declared peering', () => {
+  test('can be delivered by a hub, whose agent reports on the ForeignCluster', () => {
+    const fleet = new Fleet({ name: 'demo', secretStore: { name: 'vault' } });
+    const hub = new Cluster(fleet, 'hub');
+    for (const name of ['edge', 'core']) new Cluster(fleet, name, { delivery: { hub } });
+    oneWay(new Liqo(fleet, 'liqo', { cluster: ({ name }) => DECLARED[name]! }));
+    const works = compiled(fleet).delivered.clusters.flatMap(({ units }) => units.flatMap(({ objects }) => objects));
+    expect(works.flatMap(({ manifest }: any) => manifest.spec.manifestConfigs)).toContainEqual(
+      expect.objectContaining({
+        resourceIdentifier: expect.objectContaining({ resource: 'foreignclusters', name: 'core' }),
+      }),
+    );
+  });
+
   test('is seven objects on each cluster, and needs no fact', () => {
     const result = compiled(program(oneWay));
     expect(namesOn(result, 'edge')).toEqual([

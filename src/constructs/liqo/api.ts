@@ -21,10 +21,10 @@ const KINDS = {
 } as const;
 type Kind = keyof typeof KINDS;
 
-export const LIQO_KINDS = Object.entries(KINDS).map(([kind, [group, plural]]) => ({
-  ...{ group, kind, plural },
-  scope: 'Namespaced' as const,
-}));
+export const LIQO_KINDS = [
+  ...Object.entries(KINDS).map(([kind, [group, plural]]) => ({ group, kind, plural, scope: 'Namespaced' as const })),
+  { group: 'core.liqo.io', kind: 'ForeignCluster', plural: 'foreignclusters', scope: 'Cluster' as const },
+];
 
 export interface Ref {
   readonly apiVersion: string;
