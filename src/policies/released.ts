@@ -27,7 +27,7 @@ function wasReleased({ name, delivery }: ClusterModel, unit: string, previous: P
   if (has(treePath.manifests(name, unit))) return true;
   if (hub !== undefined && has(treePath.manifests(hub, workUnitName(name, unit)))) return true;
   const entry = has(treePath.unit(name, unit)) ? unlessDamaged(() => previous.unit(name, unit)) : undefined;
-  return entry !== undefined && !entry.held && entry.retire !== 'delete';
+  return entry !== undefined && !entry.held && !entry.retire;
 }
 
 /** An optional fact holds nothing, so a unit that loses one would go out with less in it. */

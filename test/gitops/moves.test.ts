@@ -108,12 +108,15 @@ describe.each([['argocd'], ['flux'], [HUB]] as const)('beside a held unit, under
     ]);
   });
 
-  test('a unit that was deleted may come back held, and a released one may not', () => {
-    const commit = history();
-    commit({ delivery }, { ...START, old: { retire: 'delete' } });
-    expect(commit({ delivery }, { old: START.old, other: held(c) })).toEqual(['hold/released']);
-    expect(commit({ delivery }, { ...START, old: held(a) })).toEqual(['hold/waiting']);
-  });
+  test.each(['delete', 'orphan'] as const)(
+    'the tombstone of %s may come back held, and a released unit may not',
+    (retire) => {
+      const commit = history();
+      commit({ delivery }, { ...START, old: { retire } });
+      expect(commit({ delivery }, { old: START.old, other: held(c) })).toEqual(['hold/released']);
+      expect(commit({ delivery }, { ...START, old: held(a) })).toEqual(['hold/waiting']);
+    },
+  );
 });
 
 test('the applier guards a direct cluster beside a held unit itself', () => {
