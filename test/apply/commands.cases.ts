@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findTool } from '../../scripts/tools.js';
+import { apply, drift } from '../../src/index.js';
 import { BIN, writeFiles } from '../support/project.js';
 import { widget, widgetCrd, writeTree, type Clusters } from './support.js';
 
@@ -67,6 +68,19 @@ export function commandCases({ scene }: Clusters) {
         2,
         expect.stringContaining('data.k: live (secret), desired (secret)'),
       ]);
+    });
+
+    test('the package’s apply and drift look secret values up where their options say', async () => {
+      const s = await scene();
+      s.units({ app: { secrets: [{ namespace: s.name, name: 's', data: { k: { key: 'password' } } }] } });
+      writeFiles(s.root, { 'values/password': 'marker-value' });
+      const where = { dist: s.dist, kubeconfig: s.kubeconfig };
+      const options = { ...where, secrets: { dir: join(s.root, 'values') } };
+      expect([(await apply(where)).ok, (await apply(options)).ok]).toEqual([false, true]);
+      const secret = await s.get({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace: s.name, name: 's' } });
+      expect(secret.data).toEqual({ k: btoa('marker-value') });
+      writeFiles(s.root, { 'values/password': 'marker-rotated' });
+      expect([(await drift(where)).status, (await drift(options)).status]).toEqual(['clean', 'drifted']);
     });
 
     test('a skipped cluster names who delivers to it, and naming only such clusters is an error', async () => {
