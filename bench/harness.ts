@@ -22,6 +22,8 @@ export interface Timing {
   readonly stderr: string;
 }
 
+export type Measured = Timing & { readonly megabytes: number };
+
 export const ROOT = resolve(__dirname, '..');
 const scratch = mkdtempSync(join(tmpdir(), 'fleetc-bench-'));
 process.once('exit', () => rmSync(scratch, { recursive: true, force: true }));
@@ -63,11 +65,7 @@ export async function time(
 }
 
 /** Times a Node process and takes its peak memory. */
-export async function timeNode(
-  cwd: string,
-  args: readonly string[],
-  accept = [0],
-): Promise<Timing & { megabytes: number }> {
+export async function timeNode(cwd: string, args: readonly string[], accept = [0]): Promise<Measured> {
   const [probe, result] = [join(cwd, '.peak.cjs'), join(cwd, '.peak')];
   const write = `require('fs').writeFileSync(${JSON.stringify(result)}, String(process.resourceUsage().maxRSS))`;
   writeFileSync(probe, `process.on('exit', () => ${write});`);
@@ -75,7 +73,7 @@ export async function timeNode(
   return { ...timing, megabytes: Math.round(Number(readFileSync(result, 'utf8')) / 1024) };
 }
 
-export function timeFleetc(cwd: string, args: readonly string[], accept = [0]): ReturnType<typeof timeNode> {
+export function timeFleetc(cwd: string, args: readonly string[], accept = [0]): Promise<Measured> {
   return timeNode(cwd, [join(ROOT, 'bin/fleetc.js'), ...args], accept);
 }
 
@@ -88,4 +86,14 @@ export async function median<T extends { seconds: number }>(rounds: number, run:
 
 export function seconds(value: number): string {
   return `${value.toFixed(value < 10 ? 2 : 1)} s`;
+}
+
+/** A row that sets a command on a fleet against the same command on a tenth of it. */
+export function tenfold(name: string, large: Measured, small: Measured, tenth: string): Row {
+  const [slower, bigger] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
+  return {
+    case: name,
+    measured: `${seconds(large.seconds)}, ${large.megabytes} MB`,
+    against: `${tenth} ${seconds(small.seconds)}, ${small.megabytes} MB: ${slower.toFixed(1)}× the time, ${bigger.toFixed(1)}× the memory`,
+  };
 }

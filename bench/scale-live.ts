@@ -1,7 +1,7 @@
 // Each command that talks to clusters, on 20 clusters and on ten times as many.
 import { join } from 'node:path';
 import { startControlPlane, type ApiServer } from '../scripts/control-plane.js';
-import { seconds, timeFleetc, workspace, type Row } from './harness.js';
+import { tenfold, timeFleetc, workspace, type Measured, type Row } from './harness.js';
 import { NAMESPACE, virtualClusters } from './virtual-clusters.js';
 
 const [FEW, MANY] = [20, 200];
@@ -46,16 +46,14 @@ const STEPS: Record<string, string[]> = {
   promote: ['promote', 'level'],
 };
 
-type Figures = Awaited<ReturnType<typeof timeFleetc>>;
-
-async function measure(server: ApiServer, size: number): Promise<Figures[]> {
+async function measure(server: ApiServer, size: number): Promise<Measured[]> {
   const clusters = Array.from({ length: size }, (_, i) => `c${size}-${String(i).padStart(3, '0')}`);
   const root = workspace({ 'fleets/scale/main.ts': program(clusters) });
   const kubeconfig = join(root, 'kubeconfig');
   await timeFleetc(root, ['synth']);
   const stop = await virtualClusters(server, clusters, kubeconfig);
   try {
-    const figures: Figures[] = [];
+    const figures: Measured[] = [];
     for (const args of Object.values(STEPS))
       figures.push(await timeFleetc(root, [...args, '--kubeconfig', kubeconfig]));
     return figures;
@@ -68,15 +66,9 @@ export async function run(): Promise<Row[]> {
   const plane = await startControlPlane(['shared']);
   try {
     const [few, many] = [await measure(plane.servers.shared, FEW), await measure(plane.servers.shared, MANY)];
-    return Object.keys(STEPS).map((name, i) => {
-      const [small, large] = [few[i], many[i]] as [Figures, Figures];
-      const ratios = `${(large.seconds / small.seconds).toFixed(1)}× the time, ${(large.megabytes / small.megabytes).toFixed(1)}× the memory`;
-      return {
-        case: `${name}, ${MANY} clusters of 200 objects`,
-        measured: `${seconds(large.seconds)}, ${large.megabytes} MB`,
-        against: `${FEW} clusters ${seconds(small.seconds)}, ${small.megabytes} MB: ${ratios}`,
-      };
-    });
+    return Object.keys(STEPS).map((name, i) =>
+      tenfold(`${name}, ${MANY} clusters of 200 objects`, many[i] as Measured, few[i] as Measured, `${FEW} clusters`),
+    );
   } finally {
     await plane.stop();
   }
