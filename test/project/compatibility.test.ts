@@ -8,13 +8,16 @@ import { fleetc, project, readFiles } from '../support/project.js';
 // Sources, lock and output as the first release stored them. They are never edited: a new format gets a new sample.
 const FROZEN = join(__dirname, 'release-1');
 
-test('a tree of the first release opens whole', () => {
-  const [tree] = openDist(join(FROZEN, 'dist'));
-  const files = Object.entries(readFiles(join(FROZEN, 'dist/sample'))).filter(([path]) =>
+test.each([
+  ['sample', ['argo', 'flux', 'hub', 'old', 'spoke'], 15],
+  ['program', ['one'], 2],
+])('the tree %s of the first release opens whole', (fleet, clusters, fewest) => {
+  const [tree] = openDist(join(FROZEN, 'dist', fleet));
+  const files = Object.entries(readFiles(join(FROZEN, 'dist', fleet))).filter(([path]) =>
     /^(clusters|index\/\w+)\//.test(path),
   );
-  expect(tree.clusterNames()).toEqual(['argo', 'flux', 'hub', 'old', 'spoke']);
-  expect(files.length).toBeGreaterThan(15);
+  expect(tree.clusterNames()).toEqual(clusters);
+  expect(files.length).toBeGreaterThan(fewest);
   for (const [path, text] of files) {
     const [top, second, third, fourth] = path.replace(/\.json$/, '').split('/');
     if (top === 'clusters') {
@@ -29,7 +32,7 @@ test('a tree of the first release opens whole', () => {
 test('its sources and lock still mean the same', async () => {
   const root = project();
   cpSync(FROZEN, root, { recursive: true });
-  const { status, stderr } = await fleetc(root, ['synth', 'sample']);
+  const { status, stderr } = await fleetc(root, ['synth', 'sample', 'program']);
   expect(status, stderr).toBe(0);
   expect(await fleetc(root, ['diff', join(FROZEN, 'dist'), 'dist'])).toMatchObject({ status: 0 });
   const lock = 'sample/fleet.lock/hub.yaml';
