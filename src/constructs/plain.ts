@@ -13,9 +13,9 @@ export function toPlain(value: unknown): Json {
 
 /** Every built object passes through here, so one `path` is changed in place. */
 function copyOf(value: unknown, path: (string | number)[]): Json {
+  if (path.length > LIMITS.nesting) throw refusal(path, 'nests too deeply', 'look for a value that contains itself');
   if (value === null || typeof value === 'boolean' || Number.isFinite(value)) return value as Json;
   if (typeof value === 'string' && !/\p{Surrogate}/u.test(value)) return value;
-  if (path.length > LIMITS.nesting) throw refusal(path, 'nests too deeply', 'look for a value that contains itself');
   const child = (key: string | number, item: unknown): Json => {
     path.push(key);
     const copy = copyOf(item, path);

@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { ApiObject, App, Chart } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { expect, test } from 'vitest';
+import { toPlain } from '../../src/constructs/plain.js';
+import { LIMITS } from '../../src/model/yaml/limits.js';
 import { z as zod3 } from 'zod/v3';
 import { Binding, Cluster, Component, Fact, Fleet, mark, Override, Rule, Unit } from '../../src/index.js';
 import { compiled, tryCompile, yaml } from '../support/fleet.js';
@@ -200,4 +202,10 @@ test('an object outside any unit is an error, not less output', () => {
   const fleet = threeClusters();
   new ApiObject(new Chart(fleet, 'loose'), 'c', configMap('c'));
   expect(tryCompile(fleet).errors).toMatchObject([{ code: 'construct/outside-unit' }]);
+});
+
+test('a built value may nest as deeply as a file may, and no deeper', () => {
+  const nested = (depth: number): unknown => (depth === 0 ? 'leaf' : { a: nested(depth - 1) });
+  expect(toPlain(nested(LIMITS.nesting))).toEqual(nested(LIMITS.nesting));
+  expect(() => toPlain(nested(LIMITS.nesting + 1))).toThrow('nests too deeply');
 });

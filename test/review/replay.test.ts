@@ -132,7 +132,7 @@ test('applying a diff to its base gives its head', () => {
       const stored = JSON.parse([...renderJson(asDiff(compare(base, head)))].join('')).fleets[0];
       expect(canonical(replay(stateOf(base), stored))).toBe(canonical(stateOf(head)));
     }),
-    { seed: SEED, numRuns: 200 },
+    { seed: SEED, numRuns: 500 },
   );
 });
 
