@@ -1,10 +1,8 @@
 import { getAt, isList, isObject, setAt, type Json, type JsonObject, type Path } from '../model/json.js';
+import { LAST_APPLIED } from '../model/secrets.js';
 import { messageOf } from '../model/text.js';
 
 export const MASK = '(secret)';
-
-/** kubectl keeps a copy of the whole manifest here. */
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const LONGEST_MESSAGE = 700;
 

@@ -3,6 +3,7 @@ import { within, type Origin, type Report } from '../model/diagnostic.js';
 import { isObject, removeAt, share, type Json } from '../model/json.js';
 import { withoutAnnotations, type Manifest } from '../model/manifest.js';
 import { resourceOf, type Resource } from '../model/resource.js';
+import { LAST_APPLIED } from '../model/secrets.js';
 import { text } from '../model/specs/common.js';
 import { validate } from '../model/validate.js';
 import { listItems } from './list-items.js';
@@ -18,8 +19,6 @@ const SERVER_METADATA = [
   'deletionGracePeriodSeconds',
 ];
 const SERVER_OWNED = [['status'], ...SERVER_METADATA.map((field) => ['metadata', field])];
-/** It holds a copy of the whole object, a Secret's values included. */
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const textMap = z.record(z.string(), z.string().nullable()).nullish();
 

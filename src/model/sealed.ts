@@ -1,4 +1,5 @@
 import { canonicalJson, getAt, isObject, setAt, type Json } from './json.js';
+import { LAST_APPLIED } from './secrets.js';
 import { findStrings, mapChildren, mapStrings } from './strings.js';
 import { sha256 } from './text.js';
 
@@ -8,16 +9,15 @@ import { sha256 } from './text.js';
 export const MASK = '‹secret›';
 const NEW_MASK = '‹new secret›';
 const SEAL = '\0sealed:';
-/** kubectl keeps a copy of the whole object here. */
-const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'];
+const KUBECTL_COPY = ['metadata', 'annotations', LAST_APPLIED];
 
 /** Replaces with a digest each value of each Secret, however deep in another object it lies. */
 export function sealSecrets(value: Json): Json {
   if (typeof value !== 'object') return value;
   const isSecret = isObject(value) && value.kind === 'Secret';
   const sealed = mapChildren(value, isSecret ? sealField : sealSecrets);
-  const copy = isSecret || sealed !== value ? getAt(sealed, LAST_APPLIED) : undefined;
-  return copy === undefined ? sealed : setAt(sealed, LAST_APPLIED, seal(copy));
+  const copy = isSecret || sealed !== value ? getAt(sealed, KUBECTL_COPY) : undefined;
+  return copy === undefined ? sealed : setAt(sealed, KUBECTL_COPY, seal(copy));
 }
 
 /** In a list or map that replaces `earlier`, the values that are new read differently, so that they show in a line diff. */

@@ -1,5 +1,8 @@
 import { getAt, isObject, type JsonObject } from './json.js';
 
+/** kubectl keeps a copy of the whole object in this annotation, a Secret's values included. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 /** The values of a Secret, whichever field holds them. */
 export function secretValues(secret: JsonObject): unknown[] {
   return [secret.data, secret.stringData]

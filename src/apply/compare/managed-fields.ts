@@ -1,6 +1,6 @@
 import { getAt, isList, jsonEqual, type Json, type JsonObject, type Path } from '../../model/json.js';
 import type { Manifest } from '../../model/manifest.js';
-import { LAST_APPLIED } from '../mask.js';
+import { LAST_APPLIED } from '../../model/secrets.js';
 
 /** Kubernetes' FieldsV1: `f:` a field, `k:` a list item by key, `v:` a set member, `.` the node itself. */
 export interface FieldSet {

@@ -5,7 +5,7 @@ import { holdersOf } from '../compare/managed-fields.js';
 import type { DesiredObject } from '../desired.js';
 import type { KubeClient, LiveObject } from '../kube/client.js';
 import { tolerate } from '../kube/errors.js';
-import { LAST_APPLIED } from '../mask.js';
+import { LAST_APPLIED } from '../../model/secrets.js';
 import { foreignClaims, managerOf } from '../ownership.js';
 
 /** A tool that passes objects through Go types sends these empty, and so holds the defaults that fill them. */

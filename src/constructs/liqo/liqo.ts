@@ -68,7 +68,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
         local,
         'peer',
         peer,
-        this.shared(peer, 'peer', () => ({ ...namespaceFor(peer), shows: peeringState(peer) })),
+        this.madeOnce(peer, 'peer', () => ({ ...namespaceFor(peer), shows: peeringState(peer) })),
         [this.installed(local)],
       ),
     );
@@ -85,7 +85,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
   private placeDirection(link: LiqoLink, shared: UnitRef[]): void {
     const { consumer, provider, retire } = link;
     const admitted = this.placements.add(provider.cluster, this.unitName('tenant', consumer.id), {
-      ...this.shared(link.options, `tenant ${consumer.id}`, () => tenant(link)),
+      ...this.madeOnce(link.options, `tenant ${consumer.id}`, () => tenant(link)),
       after: shared,
       retire,
     });
@@ -95,17 +95,18 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
       retire,
     });
     this.placements.add(consumer.cluster, this.unitName('slice', provider.id), {
-      ...this.shared(link.options, `slice ${provider.id}`, () => slice(link)),
+      ...this.madeOnce(link.options, `slice ${provider.id}`, () => slice(link)),
       after: [known],
       retire,
     });
   }
 
   /** In a mesh, many clusters say the same of one peer, so it is made once for the settings that it comes from. */
-  private shared(settings: object, key: string, make: () => Placement): Placement {
+  private madeOnce(settings: object, key: string, make: () => Placement): Placement {
     const made = this.made.get(settings) ?? new Map<string, Placement>();
-    this.made.set(settings, made.set(key, made.get(key) ?? make()));
-    return made.get(key) as Placement;
+    const placement = made.get(key) ?? make();
+    this.made.set(settings, made.set(key, placement));
+    return placement;
   }
 
   private placeOffloading({ namespace, props, line }: Offloading, links: readonly LiqoLink[]): void {
