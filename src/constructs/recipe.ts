@@ -1,7 +1,7 @@
 import { Chart, type App, type IResolver } from 'cdk8s';
 import { once } from '../base/collections.js';
 import { Report, type Diagnostic, type Origin } from '../base/diagnostic.js';
-import { jsonEqual, own } from '../base/json.js';
+import { jsonEqual, own, type Json } from '../base/json.js';
 import { readWorkload } from '../load/objects.js';
 import type { Source, SourceRequest } from '../model/fleet.js';
 import type { Resource } from '../model/resource.js';
@@ -22,6 +22,11 @@ export interface Recipe {
   readonly objects: (context: BuildContext) => unknown;
 }
 
+interface Building extends Recipe {
+  /** By their place, the objects of the last build. The next one is mostly the same, and shares what it can. */
+  readonly last: { readonly json: Json; readonly resources?: readonly Resource[] }[];
+}
+
 type Track = Tracking<SourceRequest>;
 
 interface Build {
@@ -31,7 +36,8 @@ interface Build {
 
 /** The source of a TypeScript unit. Its functions run once per distinct answer to what they read. */
 export function recipeSource(recipe: Recipe): Source {
-  const buildFor = shareResults((request: SourceRequest, track) => buildForMany(recipe, request, track));
+  const building = { ...recipe, last: [] };
+  const buildFor = shareResults((request: SourceRequest, track) => buildForMany(building, request, track));
   return (request) => () => {
     const { resources, diagnostics } = buildFor(request)(request);
     for (const diagnostic of diagnostics) request.report.add({ ...diagnostic, clusters: [request.cluster.name] });
@@ -39,7 +45,7 @@ export function recipeSource(recipe: Recipe): Source {
   };
 }
 
-function buildForMany(recipe: Recipe, request: SourceRequest, track: Track): (request: SourceRequest) => Build {
+function buildForMany(recipe: Building, request: SourceRequest, track: Track): (request: SourceRequest) => Build {
   const keys: string[] = [];
   const late = (key: string): string => {
     // No stand-in can be empty, so an empty value stands for itself.
@@ -86,7 +92,7 @@ function guardedBuild(recipe: Recipe, run: (report: Report) => readonly Resource
 }
 
 function runRecipe(
-  { origin, resolvers, build, app, objects }: Recipe,
+  { origin, resolvers, build, app, objects, last }: Building,
   request: SourceRequest,
   track: Track,
   report: Report,
@@ -97,7 +103,16 @@ function runRecipe(
   const listed = objects(context());
   if (!Array.isArray(listed))
     throw new BuildError('objects returns no list', 'return the objects at once, or [] for a cluster that gets none');
-  const resources = listed.flatMap((object) => readWorkload(toPlain(object), () => origin(), report));
+  const resources: Resource[] = [];
+  listed.forEach((object, place) => {
+    const earlier = last[place];
+    const json = toPlain(object, earlier?.json);
+    const found = (json === earlier?.json && earlier.resources) || readWorkload(json, () => origin(), report);
+    // Each build reports a faulty object again, for the clusters that get it.
+    last[place] = { json, resources: report.failed ? undefined : found };
+    resources.push(...found);
+  });
+  let place = listed.length;
   const charts: ChartRecipe[] = app ? [{ resolvers, isApp: true, build: (root) => app(root, context()) }] : [];
   if (build) {
     // The path is the unit's name alone, so that neither a cluster's name nor a refactoring renames an object.
@@ -106,8 +121,10 @@ function runRecipe(
   }
   for (const chart of charts) {
     const sites = once(() => traceChart(chart));
-    for (const { json, constructPath, phase } of buildChart(chart)) {
-      const found = readWorkload(toPlain(json), () => sites().get(constructPath)?.() ?? origin(), report);
+    for (const { json: built, constructPath, phase } of buildChart(chart)) {
+      const json = toPlain(built, last[place]?.json);
+      last[place++] = { json };
+      const found = readWorkload(json, () => sites().get(constructPath)?.() ?? origin(), report);
       resources.push(...found.map((resource) => ({ ...resource, phase })));
     }
   }

@@ -82,9 +82,10 @@ export function readWorkload(value: Json, origin: Origin, report: Report): Resou
   return readObjects(value, origin, report).map(asWorkload);
 }
 
-export function asWorkload({ manifest, origin }: Resource): Resource {
+export function asWorkload(resource: Resource): Resource {
+  const { manifest, origin } = resource;
   // An export names its owners by their UIDs. A cluster that has no such owner deletes the object at once.
   const paths = manifest.metadata.uid === undefined ? SERVER_OWNED : [...SERVER_OWNED, ['metadata', 'ownerReferences']];
   const bare = paths.reduce(removeAt<Manifest>, withoutAnnotations(manifest, [LAST_APPLIED]));
-  return resourceOf(share(bare), origin);
+  return bare === manifest ? resource : resourceOf(share(bare), origin);
 }

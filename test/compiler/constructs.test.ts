@@ -204,6 +204,38 @@ test('an object outside any unit is an error, not less output', () => {
   expect(tryCompile(fleet).errors).toMatchObject([{ code: 'construct/outside-unit' }]);
 });
 
+test('a copy is the value whatever its twin, and takes from the twin the branches that are the same', () => {
+  const values = [
+    ...[{}, [], null, '', 0, '0', { a: null }, { a: {} }, { a: [] }, [[]], [1], [1, 2], { 0: 1 }],
+    ...[{ a: 1 }, { b: 1 }, { a: 1, b: 2 }, { b: 2, a: 1 }, { a: 1, b: undefined }, JSON.parse('{"__proto__":{}}')],
+  ];
+  for (const value of values)
+    for (const twin of values) expect(JSON.stringify(toPlain(value, toPlain(twin)))).toBe(JSON.stringify(value));
+  const twin = toPlain({ same: { list: [1] }, other: { a: 1 } });
+  expect(toPlain({ same: { list: [1] }, other: { a: 2 } }, twin).same).toBe(twin.same);
+  expect(toPlain({ same: { list: [1] }, other: { a: 1 } }, twin)).toBe(twin);
+});
+
+test('builds share the objects that came out the same, and none that a builder has changed since', () => {
+  const fleet = threeClusters();
+  const reused = configMap('own');
+  new Unit(fleet, 'site', {
+    clusters: 'all',
+    objects: ({ cluster }) => [configMap('common'), Object.assign(reused, { data: { name: cluster.name } })],
+  });
+  const objects = compiled(fleet).plan.clusters.map(({ units }) => units[0].objects.map(({ manifest }) => manifest));
+  expect(new Set(objects.map(([common]) => common)).size).toBe(1);
+  expect(objects.map(([, own]) => own.data.name)).toEqual(['a', 'b', 'c']);
+});
+
+test('a faulty object that every build repeats is reported for every cluster', () => {
+  const fleet = threeClusters();
+  const objects = ({ cluster }) => [{ ...configMap('c'), metadata: {} }, configMap(cluster.name)];
+  new Unit(fleet, 'site', { clusters: 'all', objects });
+  const errors = tryCompile(fleet).errors.filter(({ code }) => code === 'input/invalid-value');
+  expect(errors.flatMap(({ clusters }) => clusters)).toEqual(['a', 'b', 'c']);
+});
+
 test('a built value may nest as deeply as a file may, and no deeper', () => {
   const nested = (depth: number): unknown => (depth === 0 ? 'leaf' : { a: nested(depth - 1) });
   expect(toPlain(nested(LIMITS.nesting))).toEqual(nested(LIMITS.nesting));
