@@ -1,5 +1,6 @@
 // The names and labels by which Liqo v1 finds a peering's objects.
 import type { KubernetesObject } from '../core.js';
+import { oncePer } from './placements.js';
 
 /** A cluster, of which only the Liqo ID matters here. */
 export interface Peer {
@@ -34,9 +35,9 @@ export interface Ref {
 }
 
 /** Liqo finds it by its labels, so the conventional name may lose its middle word when a long ID leaves no room. */
-export function tenantNamespace({ id }: Peer): string {
-  return [`liqo-tenant-${id}`, `liqo-${id}`].find((name) => name.length <= LONGEST_NAME) ?? id;
-}
+export const tenantNamespace = oncePer(
+  ({ id }: Peer) => [`liqo-tenant-${id}`, `liqo-${id}`].find((name) => name.length <= LONGEST_NAME) ?? id,
+);
 
 export function refIn(namespace: string, kind: Kind, name: string): Ref {
   return { apiVersion: `${KINDS[kind][0]}/v1beta1`, kind, namespace, name };

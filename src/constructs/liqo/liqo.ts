@@ -2,7 +2,7 @@ import type { Construct } from 'constructs';
 import type { UnitRef } from '../core.js';
 import { LIQO_KINDS } from './api.js';
 import { configuration, gatewayClient, gatewayServer, handshake, namespaceFor, type LiqoMember } from './network.js';
-import { identity, namespaceOffloading, peeringState, slice, sliceName, tenant, type LiqoLink } from './offloading.js';
+import { identity, namespaceOffloading, slice, sliceName, tenant, type LiqoLink } from './offloading.js';
 import { pairsOf, type Pair } from './pairs.js';
 import type { Placement } from './placements.js';
 import { clusterSettings, offloadingProps, peeringOptions } from './settings.js';
@@ -23,7 +23,6 @@ interface Offloaded {
 /** Declarative peering between clusters that run Liqo v1.1 or later. The id starts the names of its units. */
 export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
   private readonly offloadings: Offloaded[] = [];
-  private readonly made = new Map<object, Map<string, Placement>>();
 
   constructor(scope: Construct, id: string, props: LiqoProps = {}) {
     super(scope, id, props, { settings: clusterSettings, options: peeringOptions });
@@ -62,20 +61,19 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
   /** The order is one chain, since Liqo must be unpeered in exactly its reverse. Returns the end of it. */
   private placeShared({ links: [{ consumer, provider }], tunnel, retire }: Pair): UnitRef[] {
     const [first, second] = tunnel ? [tunnel.client, tunnel.server] : [consumer, provider];
-    const put = (local: LiqoMember, role: string, peer: LiqoMember, placement: Placement, after: UnitRef[]): UnitRef =>
-      this.placements.add(local.cluster, this.unitName(role, peer.id), { after, retire, ...placement });
+    const put = (
+      local: LiqoMember,
+      role: string,
+      peer: LiqoMember,
+      placement: Placement,
+      after: Placement['after'],
+    ): UnitRef => this.placements.add(local.cluster, this.unitName(role, peer.id), { after, retire, ...placement });
     const sides = [
       [first, second],
       [second, first],
     ] as const;
     const namespaces = sides.map(([local, peer]) =>
-      put(
-        local,
-        'peer',
-        peer,
-        this.madeOnce(peer, 'peer', () => ({ ...namespaceFor(peer), shows: peeringState(peer) })),
-        [this.installed(local)],
-      ),
+      put(local, 'peer', peer, namespaceFor(peer), [this.installed(local).unit]),
     );
     if (!tunnel) return namespaces;
     const { server, client } = tunnel;
@@ -92,7 +90,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
     const admitted = this.placements.add(provider.cluster, this.unitName('tenant', consumer.id), {
       after: shared,
       retire,
-      ...this.madeOnce(link.options, `tenant ${consumer.id}`, () => tenant(link)),
+      ...tenant(link),
     });
     const known = this.placements.add(consumer.cluster, this.unitName('identity', provider.id), {
       after: [admitted],
@@ -100,18 +98,10 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
       ...identity(link),
     });
     this.placements.add(consumer.cluster, this.unitName('slice', provider.id), {
-      after: [known],
+      after: [known.unit],
       retire,
-      ...this.madeOnce(link.options, `slice ${provider.id}`, () => slice(link)),
+      ...slice(link),
     });
-  }
-
-  /** In a mesh, many clusters say the same of one peer, so it is made once for the settings that it comes from. */
-  private madeOnce(settings: object, key: string, make: () => Placement): Placement {
-    const made = this.made.get(settings) ?? new Map<string, Placement>();
-    const placement = made.get(key) ?? make();
-    this.made.set(settings, made.set(key, placement));
-    return placement;
   }
 
   private placeOffloading({ namespace, props, line }: Offloaded, links: readonly LiqoLink[]): void {

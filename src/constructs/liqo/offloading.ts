@@ -2,7 +2,7 @@
 import { SecretReference, type Gate, type Readout } from '../core.js';
 import { conditionStatus, foreignCluster, hasCondition, objectAbout, refAbout, refIn } from './api.js';
 import { REMOTE_ID, tenantNamespace, type Peer } from './api.js';
-import type { Placement } from './placements.js';
+import { oncePer, type Placement } from './placements.js';
 import type { LiqoClusterSettings, LiqoOffloadingProps, LiqoPeeringOptions } from './settings.js';
 import type { Link } from './topology.js';
 
@@ -14,6 +14,12 @@ const moduleConditions = (module: string): string => `object.status.modules.${mo
 
 /** On the provider. */
 export function tenant({ consumer, options }: LiqoLink): Placement {
+  return tenants(options)(consumer);
+}
+
+const tenants = oncePer((options: LiqoPeeringOptions) => oncePer((consumer: Peer) => tenantOf(consumer, options)));
+
+function tenantOf(consumer: Peer, options: LiqoPeeringOptions): Placement {
   const ref = refAbout(consumer, 'Tenant');
   const tenantCondition = options.cordoned ? 'Cordoned' : 'Active';
   const role = 'liqo-remote-controlplane';
@@ -33,6 +39,11 @@ export function tenant({ consumer, options }: LiqoLink): Placement {
   };
 }
 
+const isReachable = oncePer((provider: Peer): Gate[] => [
+  // Liqo writes Error for each probe that fails, and probes again.
+  { ...foreignCluster(provider), expression: hasCondition(CONDITIONS, 'APIServerStatus', 'Established') },
+]);
+
 /** On the consumer. */
 export function identity({ consumer, provider, options }: LiqoLink): Placement {
   const secret = SecretReference.manifest({
@@ -46,23 +57,23 @@ export function identity({ consumer, provider, options }: LiqoLink): Placement {
       },
     },
   });
-  const reachable: Gate = {
-    ...foreignCluster(provider),
-    // Liqo writes Error for each probe that fails, and probes again.
-    expression: hasCondition(CONDITIONS, 'APIServerStatus', 'Established'),
-  };
   // A Secret alone does not make Liqo create the ForeignCluster.
-  return { readyWhen: options.network === false ? [] : [reachable], objects: [secret] };
+  return { readyWhen: options.network === false ? [] : isReachable(provider), objects: [secret] };
 }
 
-export function sliceName({ provider, options }: LiqoLink): string {
+export function sliceName({ provider, options }: { provider: Peer; options: LiqoPeeringOptions }): string {
   return options.sliceName ?? provider.id;
 }
 
 /** On the consumer. Liqo adds `spec.csr` and `spec.consumerClusterID`. */
-export function slice(link: LiqoLink): Placement {
-  const { provider, options } = link;
-  const ref = refAbout(provider, 'ResourceSlice', sliceName(link));
+export function slice({ provider, options }: LiqoLink): Placement {
+  return slices(options)(provider);
+}
+
+const slices = oncePer((options: LiqoPeeringOptions) => oncePer((provider: Peer) => sliceOf(provider, options)));
+
+function sliceOf(provider: Peer, options: LiqoPeeringOptions): Placement {
+  const ref = refAbout(provider, 'ResourceSlice', sliceName({ provider, options }));
   const accepted: Gate = {
     ...ref,
     expression: ['Authentication', 'Resources'].map((type) => hasCondition(CONDITIONS, type, 'Accepted')).join(' && '),

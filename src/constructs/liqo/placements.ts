@@ -5,14 +5,21 @@ import type { ClusterView, Gate, KubernetesObject, PerCluster, Readout, UnitRef 
 
 export type Retirement = 'delete' | 'orphan';
 
+/** A value that is declared, or a fact that stands for it. */
+export type Given<T> = T | Fact<T>;
+
+type After = readonly (UnitRef | string)[];
+type Objects = readonly KubernetesObject[];
+
 /** One unit on one cluster. */
 export interface Placement {
-  readonly after?: readonly UnitRef[];
+  /** A name is that of a unit on the same cluster. */
+  readonly after?: After;
   readonly beforeNamespaces?: readonly string[];
   readonly readyWhen?: readonly Gate[];
   readonly shows?: Readonly<Record<string, Readout>>;
   readonly retire?: Retirement;
-  readonly objects: readonly KubernetesObject[] | Fact<readonly KubernetesObject[]>;
+  readonly objects: Given<Objects>;
 }
 
 /** Gathers placements by name, so that a mesh of n clusters declares in the order of n units, not n². */
@@ -20,7 +27,9 @@ export class Placements {
   private readonly byUnit = new Map<string, Map<string, Placement>>();
 
   add(cluster: ClusterView, unit: string, placement: Placement): UnitRef {
-    this.byUnit.set(unit, (this.byUnit.get(unit) ?? new Map()).set(cluster.name, placement));
+    const byCluster = this.byUnit.get(unit) ?? new Map<string, Placement>();
+    if (byCluster.size === 0) this.byUnit.set(unit, byCluster);
+    byCluster.set(cluster.name, placement);
     return { cluster: cluster.name, unit };
   }
 
@@ -30,33 +39,44 @@ export class Placements {
 
   declareUnits(scope: Construct): void {
     for (const [name, byCluster] of this.byUnit) {
+      const [first, ...others] = [...byCluster.values()] as [Placement, ...Placement[]];
+      const on = (cluster: ClusterView): Placement => byCluster.get(cluster.name) as Placement;
       /** A setting on which all clusters agree is stated once, and so checked once. */
-      const setting = <T>(of: (placement: Placement, cluster: string) => T): PerCluster<T> => {
-        const values = new Map([...byCluster].map(([cluster, placement]) => [cluster, of(placement, cluster)]));
-        const [first, ...others] = values.values();
-        const agreed = !(first instanceof Fact) && others.every((value) => isDeepStrictEqual(value, first));
-        return agreed ? (first as T) : (cluster) => values.get(cluster.name) as T;
-      };
+      const setting = <Key extends keyof Placement>(key: Key): PerCluster<Placement[Key]> =>
+        others.every((other) => isDeepStrictEqual(other[key], first[key])) ? first[key] : (cluster) => on(cluster)[key];
       const settings = {
         clusters: [...byCluster.keys()],
-        after: setting(({ after = [] }, cluster) => after.map((edge) => (edge.cluster === cluster ? edge.unit : edge))),
-        beforeNamespaces: setting(({ beforeNamespaces }) => beforeNamespaces),
-        readyWhen: setting(({ readyWhen }) => readyWhen),
-        shows: setting(({ shows }) => shows),
-        retire: setting(({ retire }) => retire),
+        after: setting('after') as PerCluster<After>,
+        beforeNamespaces: setting('beforeNamespaces'),
+        readyWhen: setting('readyWhen'),
+        shows: setting('shows'),
+        retire: setting('retire'),
       };
-      const objects = setting((placement) => placement.objects);
-      if (typeof objects !== 'function') new Unit(scope, name, { ...settings, objects: objects as KubernetesObject[] });
-      else {
-        const needs = (cluster: ClusterView): { objects: Fact<readonly KubernetesObject[]> } => ({
-          objects: asFact(objects(cluster)),
-        });
+      if ([first, ...others].some(({ objects }) => objects instanceof Fact)) {
+        const needs = (cluster: ClusterView): { objects: Fact<Objects> } => ({ objects: asFact(on(cluster).objects) });
         new Unit(scope, name, { ...settings, needs, objects: ({ facts }) => facts.objects });
-      }
+      } else if (others.every(({ objects }) => objects === first.objects)) {
+        new Unit(scope, name, { ...settings, objects: first.objects as Objects });
+      } else new Unit(scope, name, { ...settings, objects: ({ cluster }) => on(cluster).objects as Objects });
     }
   }
 }
 
-function asFact<T>(value: T | Fact<T>): Fact<T> {
+function asFact<T>(value: Given<T>): Fact<T> {
   return value instanceof Fact ? value : Fact.known(value);
+}
+
+/** What `make` gives for these values: now if all are declared, or else as a fact. */
+export function madeFrom<const Values extends readonly unknown[], T>(
+  values: { [Place in keyof Values]: Given<Values[Place]> },
+  make: (...values: Values) => T,
+): Given<T> {
+  if (!values.some((value) => value instanceof Fact)) return make(...(values as Values));
+  return Fact.all(values.map(asFact)).map((known) => make(...(known as unknown as Values)));
+}
+
+/** In a mesh, many clusters say the same of one peer. They get the very same value, which is then checked once. */
+export function oncePer<Key extends object, T>(make: (key: Key) => T): (key: Key) => T {
+  const made = new WeakMap<Key, T>();
+  return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as T);
 }
