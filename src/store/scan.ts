@@ -9,7 +9,7 @@ import { listWithCache, type ListingRequest } from './listing-cache.js';
 import { isSettled, Listing, type PackedListing } from './listing.js';
 
 /** A smaller tree is listed before a thread would have started. */
-const CLUSTERS_WORTH_A_THREAD = 100;
+const WORTH_A_THREAD = { clusters: 100, units: 2000 };
 const PATIENCE_MS = 120_000;
 
 /** What the listing thread is sent. */
@@ -51,7 +51,8 @@ export interface Scan {
 export function startScan(root: string, afresh?: boolean): Scan {
   const request = { root, folders: TREE_FOLDERS, afresh };
   const clusters = diskFiles(root).list('index/clusters').length;
-  if (clusters < CLUSTERS_WORTH_A_THREAD) return { clusters, listing: () => listWithCache(request) };
+  if (clusters < WORTH_A_THREAD.clusters && roughUnitCount(diskFiles(root)) < WORTH_A_THREAD.units)
+    return { clusters, listing: () => listWithCache(request) };
 
   // Every synth that changes a tree puts its marker into this folder.
   const indexStats = (): Stats | undefined => unlessAbsent(() => statSync(`${root}/index`));
@@ -69,6 +70,12 @@ export function startScan(root: string, afresh?: boolean): Scan {
     return packed && isCurrent ? new Listing(packed) : listWithCache(request);
   };
   return { clusters, listing };
+}
+
+/** A mesh has few clusters, and hundreds of units on each. */
+function roughUnitCount(files: Files): number {
+  const clusters = files.list('clusters');
+  return clusters.length > 0 ? clusters.length * files.list(`clusters/${clusters[0]}`).length : 0;
 }
 
 /** A tree on disk that knows its Git ids, so that a diff reads only what differs. */
