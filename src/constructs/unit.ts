@@ -2,7 +2,7 @@ import type { App, Chart } from 'cdk8s';
 import { z } from 'zod';
 import { extended } from '../base/collections.js';
 import type { Origin, Report } from '../base/diagnostic.js';
-import { checked, declareUnit, draftOf, type Draft } from '../load/declare.js';
+import { declareUnit, draftOf, type Draft } from '../load/declare.js';
 import type { ClusterModel, UnitOnCluster } from '../model/fleet.js';
 import { unitSettings, type UnitSettings } from '../model/specs/unit.js';
 import type { UnitRef } from '../model/tree-format.js';
@@ -138,26 +138,25 @@ export class Unit<N extends Needs = Record<never, never>, P = AnyProperties> ext
 /** Settings without a function among them are checked once and shared. */
 function settingsOf(draft: Draft, declaring: Report): (cluster: ClusterModel, report: Report) => UnitOnCluster {
   const stated = Object.entries(draft.spec ?? {}).filter(([key]) => PER_CLUSTER.includes(key));
-  const parse = (entries: [string, unknown][], report: Report): UnitOnCluster => {
-    const spec = Object.fromEntries(
-      entries.map(([key, value]) => [key, key === 'after' ? plainSelection(value) : value]),
-    );
-    const { needs = {}, ...settings } = checked(perCluster, { ...draft, spec }, report)?.spec ?? {};
-    return { settings, needs: Object.fromEntries(Object.entries(needs).map(([name, fact]) => [name, fact.need])) };
+  const parse = (spec: Record<string, unknown>, report: Report, base = NOTHING_STATED): UnitOnCluster => {
+    if (spec.after) spec.after = plainSelection(spec.after);
+    const { needs, ...settings } = validate(perCluster, spec, draft, report) ?? {};
+    return {
+      settings: extended(base.settings, settings),
+      needs: needs ? Object.fromEntries(Object.entries(needs).map(([name, fact]) => [name, fact.need])) : base.needs,
+    };
   };
-  const fixed = parse(
-    stated.filter(([, value]) => typeof value !== 'function'),
-    declaring,
-  );
-  const varying = stated.filter(([, value]) => typeof value === 'function') as [
-    string,
-    (cluster: ClusterView) => unknown,
-  ][];
+  const fixed = parse(Object.fromEntries(stated.filter(([, value]) => typeof value !== 'function')), declaring);
+  const varying = stated.filter(([, value]) => typeof value === 'function') as [string, PerView][];
   if (varying.length === 0) return () => fixed;
-  return (cluster, report) => {
-    const view = viewOf(cluster);
-    const values = (): [string, unknown][] => varying.map(([key, valueOn]) => [key, valueOn(view)]);
-    const { settings, needs } = parse(attempt(values, draft, report, cluster.name) ?? [], report);
-    return { settings: extended(fixed.settings, settings), needs: { ...fixed.needs, ...needs } };
+  const valuesOn = (view: ClusterView): Record<string, unknown> => {
+    const values: Record<string, unknown> = {};
+    for (const [key, valueOn] of varying) values[key] = valueOn(view);
+    return values;
   };
+  return (cluster, report) =>
+    parse(attempt(() => valuesOn(viewOf(cluster)), draft, report, cluster.name) ?? {}, report, fixed);
 }
+
+type PerView = (cluster: ClusterView) => unknown;
+const NOTHING_STATED: UnitOnCluster = { settings: {}, needs: {} };

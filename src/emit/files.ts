@@ -1,5 +1,5 @@
-import { memoize } from '../base/collections.js';
-import { canonicalJson, type Json, type JsonObject } from '../base/json.js';
+import { memoize, remember } from '../base/collections.js';
+import { canonicalJson, sortedKeys, type Json, type JsonObject } from '../base/json.js';
 import { isFoundation } from '../model/apply-order.js';
 import { traitsOf } from '../model/deliveries.js';
 import type { ClusterModel } from '../model/fleet.js';
@@ -37,13 +37,27 @@ function saysNothing(entry: object): boolean {
   return true;
 }
 
+/** A unit has the same gates and readouts on many clusters. */
+const sharedText = new WeakMap<object, string>();
+const SHARED_FIELDS = ['readyWhen', 'shows'];
+
+function fieldText(value: unknown): string {
+  return canonicalJson(value, 2).replaceAll('\n', '\n  ');
+}
+
+function indexText(entry: object): string {
+  let text = JSON_HEADER;
+  for (const key of sortedKeys(entry as JsonObject)) {
+    const value = entry[key as keyof object] as object;
+    if (isBlank(value)) continue;
+    const field = SHARED_FIELDS.includes(key) ? remember(sharedText, value, () => fieldText(value)) : fieldText(value);
+    text += `,\n  "${key}": ${field}`;
+  }
+  return `${text}\n}\n`;
+}
+
 function indexFile(path: string, entry: object): OutputFile {
-  const text = (): string => {
-    const stated = Object.fromEntries(Object.entries(entry).filter(([, value]) => !isBlank(value)));
-    const fields = canonicalJson(stated, 2).slice('{\n'.length);
-    return fields ? `${JSON_HEADER},\n${fields}\n` : `${JSON_HEADER}\n}\n`;
-  };
-  return { path, text };
+  return { path, text: () => indexText(entry) };
 }
 
 /** @param entries By their path. */

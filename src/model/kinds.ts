@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { packageFile } from '../base/package.js';
-import { memoize, once } from '../base/collections.js';
+import { once } from '../base/collections.js';
 import { getAt, isList, isObject, own, type Json } from '../base/json.js';
-import { groupOf, isCrd, type Manifest, type ObjectRef } from './manifest.js';
+import { isCrd, kindKey, type Manifest, type ObjectRef } from './manifest.js';
 
 /** The lists of a type that merge by key, and the way down to them. */
 export interface Shape {
@@ -57,11 +57,6 @@ const builtIn = once((): ReadonlyMap<string, KindInfo> => {
   return new Map(kinds.map(({ type, ...info }) => [`${info.group}/${info.kind}`, { ...info, shape: link({ type }) }]));
 });
 
-/** Asked for every object of every cluster, so it builds no key. */
-const builtInKind = memoize((apiVersion: string) =>
-  memoize((kind: string) => builtIn().get(`${groupOf(apiVersion)}/${kind}`) ?? null),
-);
-
 /** Plural, scope and merge keys: from a real API server for built-in kinds, else from CRDs. Nothing is guessed. */
 export class KindTable {
   private readonly custom: ReadonlyMap<string, KindInfo>;
@@ -75,13 +70,14 @@ export class KindTable {
     return new KindTable([...this.custom.values(), ...more]);
   }
 
-  find({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): KindInfo | undefined {
-    return builtInKind(apiVersion)(kind) ?? this.custom.get(`${groupOf(apiVersion)}/${kind}`);
+  find(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): KindInfo | undefined {
+    const key = kindKey(object);
+    return builtIn().get(key) ?? this.custom.get(key);
   }
 }
 
-export function isBuiltIn({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
-  return builtInKind(apiVersion)(kind) !== null;
+export function isBuiltIn(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
+  return builtIn().has(kindKey(object));
 }
 
 export function fieldShape(shape: Shape | undefined, field: string): Shape | undefined {

@@ -78,8 +78,11 @@ export function isCrd(object: Pick<ObjectRef, 'apiVersion' | 'kind'>): boolean {
   return isKind(object, 'apiextensions.k8s.io', 'CustomResourceDefinition');
 }
 
+/** Asked for every object of every cluster, so each key is made once. */
+const kindKeys = memoize((apiVersion: string) => memoize((kind: string) => `${groupOf(apiVersion)}/${kind}`));
+
 export function kindKey({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): string {
-  return `${groupOf(apiVersion)}/${kind}`;
+  return kindKeys(apiVersion)(kind);
 }
 
 /** The `kindKey` of a CRD's objects. */

@@ -1,22 +1,25 @@
-import { extended } from '../base/collections.js';
-import { mapUnits, type Plan } from '../model/plan.js';
+import { mapShared } from '../base/collections.js';
+import type { KindTable } from '../model/kinds.js';
+import { mapUnits, type Plan, type PlannedUnit } from '../model/plan.js';
+import type { Gate } from '../model/specs/gate.js';
 
 /** Gives each gate's object its namespace, as the unit's objects got theirs. */
 export function placeGates(plan: Plan): Plan {
   return mapUnits(plan, (unit) => {
-    if (unit.entry.readyWhen.length === 0) return unit;
-    const readyWhen = unit.entry.readyWhen.map(({ namespace: stated, ...gate }) => {
-      const own = unit.objects.filter(
-        ({ manifest }) => manifest.kind === gate.kind && manifest.metadata.name === gate.name,
-      );
-      const namespaced = plan.kinds.find(gate)?.namespaced;
-      const implied =
-        own.length === 1
-          ? own[0]?.manifest.metadata.namespace
-          : (unit.settings.namespace ?? (namespaced ? 'default' : undefined));
-      const namespace = namespaced === false ? undefined : (stated ?? implied);
-      return namespace ? extended(gate, { namespace }) : gate;
-    });
-    return { ...unit, entry: { ...unit.entry, readyWhen } };
+    const readyWhen = mapShared(unit.entry.readyWhen, (gate) => {
+      const namespace = namespaceOf(gate, unit, plan.kinds) || undefined;
+      return namespace === gate.namespace ? gate : { ...gate, namespace };
+    }) as Gate[];
+    return readyWhen === unit.entry.readyWhen ? unit : { ...unit, entry: { ...unit.entry, readyWhen } };
   });
+}
+
+function namespaceOf(gate: Gate, { objects, settings }: PlannedUnit, kinds: KindTable): string | undefined {
+  const namespaced = kinds.find(gate)?.namespaced;
+  if (namespaced === false) return undefined;
+  if (gate.namespace !== undefined) return gate.namespace;
+  const own = objects.filter(({ manifest }) => manifest.kind === gate.kind && manifest.metadata.name === gate.name);
+  return own.length === 1
+    ? own[0]?.manifest.metadata.namespace
+    : (settings.namespace ?? (namespaced ? 'default' : undefined));
 }

@@ -1,4 +1,4 @@
-import { mapShared } from '../base/collections.js';
+import { mapShared, remember } from '../base/collections.js';
 import { formatLocation, type Report } from '../base/diagnostic.js';
 import { orderGraph } from '../base/graph.js';
 import { compareText, jsonEqual } from '../base/json.js';
@@ -137,21 +137,33 @@ function outline(objects: readonly Resource[]): Outline {
   return { namespaces, crds, needs: [...needs] };
 }
 
+interface UnitNode extends UnitRef {
+  readonly planned: PlannedUnit;
+  /** Of the units that it comes after, those that come after others. */
+  readonly before: UnitNode[];
+}
+
 /** Every edge must lead to a unit that is there and stays, and none may lead back. */
 export function checkEdges(plan: Plan, report: Report): void {
   const byCluster = new Map(plan.clusters.map(({ cluster, units }) => [cluster.name, units]));
-  const named = new Map<string, Map<string, PlannedUnit>>();
-  const find = ({ cluster, unit }: UnitRef): PlannedUnit | undefined => {
-    if (!named.has(cluster)) named.set(cluster, new Map(byCluster.get(cluster)?.map((each) => [each.name, each])));
-    return named.get(cluster)?.get(unit);
-  };
+  const nodes = new Map<string, Map<string, UnitNode>>();
+  const nodesOn = (cluster: string): Map<string, UnitNode> =>
+    remember(nodes, cluster, () => {
+      const named = new Map<string, UnitNode>();
+      for (const planned of byCluster.get(cluster) ?? [])
+        named.set(planned.name, { cluster, unit: planned.name, planned, before: [] });
+      return named;
+    });
   const titleOf = titlesIn(plan);
-  const waiting = new Map<PlannedUnit | undefined, UnitRef & { readonly planned: PlannedUnit }>();
+  const waiting: UnitNode[] = [];
   for (const [cluster, units] of byCluster) {
     for (const planned of units.filter(({ entry }) => entry.after.length > 0)) {
-      waiting.set(planned, { cluster, unit: planned.name, planned });
+      const node = nodesOn(cluster).get(planned.name) as UnitNode;
+      waiting.push(node);
       for (const edge of planned.entry.after) {
-        const target = find(edge);
+        const earlier = nodesOn(edge.cluster).get(edge.unit);
+        const target = earlier?.planned;
+        if (earlier && earlier.planned.entry.after.length > 0) node.before.push(earlier);
         if (target && (target.entry.retire !== 'delete' || planned.entry.retire === 'delete')) continue;
         const where = edge.cluster === cluster ? '' : ` on ${edge.cluster}`;
         const subject = `${describeUnit(planned)} comes after ${target?.title ?? withTitle(show(edge.unit), titleOf(edge))}${where}`;
@@ -172,9 +184,7 @@ export function checkEdges(plan: Plan, report: Report): void {
       }
     }
   }
-  const { cycles } = orderGraph(waiting.values(), ({ planned }) =>
-    planned.entry.after.map((edge) => waiting.get(find(edge))).filter((node) => node !== undefined),
-  );
+  const { cycles } = orderGraph(waiting, ({ before }) => before);
   for (const cycle of cycles) {
     const [first] = cycle;
     if (!first) continue;

@@ -21,14 +21,17 @@ function isAllowed(object: JsonObject): boolean {
   return getAt(object, ['metadata', 'annotations', MARK.allowLiteralSecret]) === 'true';
 }
 
-function literalSecrets(value: JsonObject | readonly Json[], path: Path, found: Path[] = []): Path[] {
+function literalSecrets(value: JsonObject | readonly Json[], path: (string | number)[], found: Path[] = []): Path[] {
   if (isObject(value) && value.kind === 'Secret' && value.apiVersion === 'v1') {
-    if (secretValues(value).length > 0 && !isSopsEncrypted(value) && !isAllowed(value)) found.push(path);
+    if (secretValues(value).length > 0 && !isSopsEncrypted(value) && !isAllowed(value)) found.push([...path]);
     return found;
   }
   for (const key of isList(value) ? value.keys() : Object.keys(value)) {
     const child = (value as JsonObject)[key];
-    if (typeof child === 'object' && child !== null) literalSecrets(child, [...path, key], found);
+    if (typeof child !== 'object' || child === null) continue;
+    path.push(key);
+    literalSecrets(child, path, found);
+    path.pop();
   }
   return found;
 }
