@@ -33,22 +33,43 @@ function callingOurs(source: string): string {
   return calls.reduceRight((text, { index }) => text.slice(0, index) + OURS + text.slice(index), source);
 }
 
+/** The library's `has` takes only a chain of names, so `has(a[0].b)` becomes `(a[0].celGo_has("b"))`. */
+function withAnyHas(source: string): string {
+  const startOf = (node: CelNode): CelNode => (node.op === '.' || node.op === '.?' ? startOf(node.args[0]) : node);
+  const edits = nodesOf(celSyntaxTree(source)).flatMap((node) => {
+    const [tested] = node.op === 'call' && node.args[0] === 'has' && node.args[1].length === 1 ? node.args[1] : [];
+    if (tested?.op !== '.' || startOf(tested).op === 'id') return [];
+    const field = tested.args[1];
+    return [
+      { start: node.start, length: 'has'.length, text: '' },
+      { start: tested.end - field.length, length: field.length, text: `${OURS}has("${field}")` },
+    ];
+  });
+  return edits
+    .sort((a, b) => b.start - a.start)
+    .reduce((edited, { start, length, text }) => edited.slice(0, start) + text + edited.slice(start + length), source);
+}
+
+function hasField(map: Map<string, unknown> | object, field: string): boolean {
+  return map instanceof Map ? map.has(field) : Object.hasOwn(map, field);
+}
+
 const environment = memoize((variables: string): Cel.Environment => {
   const env = new (library().Environment)({ enableOptionalTypes: true, homogeneousAggregateLiterals: false });
   for (const name of variables.split(',')) env.registerVariable(name, 'dyn');
   for (const [signature, handler] of replacements())
     env.registerFunction(signature.replace(FUNCTION_NAME, `${OURS}$&`), handler as (...args: unknown[]) => unknown);
-  return env;
+  return env.registerFunction(`map.${OURS}has(string): bool`, hasField);
 });
 
 const programs = memoize((variables: string) =>
-  memoize((source: string) => environment(variables).parse(callingOurs(source))),
+  memoize((source: string) => environment(variables).parse(callingOurs(withAnyHas(source)))),
 );
 
 const problems = memoize((variables: string) =>
   memoize((source: string): string => {
     try {
-      const { valid, error } = environment(variables).check(source);
+      const { valid, error } = environment(variables).check(withAnyHas(source));
       if (!valid) return firstLine(error);
       return (
         nodesOf(celSyntaxTree(source))

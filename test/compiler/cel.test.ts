@@ -8,6 +8,7 @@ const object = {
   padded: '\u0085 a\ufeff',
   large: 1e21,
   data: { constructor: 1 },
+  items: [{ ip: null, inner: { a: 1 } }, {}],
   time: '2026-07-01T10:00:00.123456789+02:00',
 };
 
@@ -23,6 +24,9 @@ test.each([
   ['object.wide.substring(1, 4)', 'nï😀'],
   ['object.wide.split("", 5)', ['Ü', 'n', 'ï', '😀', 'code İ']],
   ['[string(999999.5), string(1000000.0), string(0.00001), string(3)]', ['999999.5', '1e+06', '1e-05', '3']],
+  ['[has(object.items[0].ip), has(object.items[1].ip), has(object.items[0].inner.a)]', [true, false, true]],
+  ['[has( (object["data"] . constructor) ), has({"a": 1}.a), has({"a": 1}.constructor)]', [true, true, false]],
+  ['!has(object.items.filter(i, has([i][0].inner))[0].b) && has((object.items + [])[0].ip)', true],
   ['bool("T") && int("+5") == 5 && double("1e3") == 1000.0', true],
   ['"constructor" in object.data && size(object.data) == 1', true],
   ['[timestamp(object.time).getHours(), timestamp(object.time).getMinutes("-03:30")]', [8, 30]],
@@ -41,6 +45,8 @@ test.each([
   'int(object.large) > 0',
   'object.phase.substring(6)',
   'object.large.trim()',
+  'has(object.items[2].ip)',
+  'has(object.items[1].inner.a)',
 ])('%s has no value, as in cel-go', (source) =>
   expect(evaluateCel(source, { object })).toMatchObject({ error: expect.not.stringContaining('celGo') }),
 );

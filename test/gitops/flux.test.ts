@@ -213,6 +213,7 @@ describe('health checks', () => {
     '!object.status.list.all(c, c.reason != "x")',
     'size(object.status.list.filter(c, c.type == "Bad" && c.reason == "x")) > 0',
     'object.status.list[1].reason == "x"',
+    '!has(object.status.list[0].reason)',
     'object.status.list[size(object.status.list) / 2].type == "Bad"',
     '(has(object.status.error) ? object.status.error : object.status.list[0].type) != "Good"',
     'object.status.?error.orValue("") != ""',

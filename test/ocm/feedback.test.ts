@@ -36,6 +36,7 @@ test.each([
   'object.status.items == []',
   '"a" in object.status.items',
   'has(object.status.loadBalancer.ingress)',
+  '!has(object.status.ips[0].host) || object.status.ips[0].host == ""',
   'object.status.ratio > 0.5',
   'object.status[object.spec.key]',
   'object.status["a b"]',

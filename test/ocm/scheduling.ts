@@ -97,6 +97,7 @@ export const EXPRESSIONS = [
   ['size($.spec.taints) == 0', ''],
   ['$.spec.taints.exists(t, has(t.value))', ''],
   ['timestamp($.spec.taints[0].timeAdded) < timestamp("2021-01-01T00:00:00Z")', 'full'],
+  ['has($.spec.taints[0].key) && !has($.spec.taints[0].value)', 'full'],
   ['has($.status.allocatable)', 'full'],
   ['int($.status.allocatable.cpu) >= 4', 'full'],
   ['$.status.allocatable.memory == "2Gi"', 'full'],
