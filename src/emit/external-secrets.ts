@@ -21,7 +21,7 @@ interface Lowered {
   readonly problems: readonly Omit<Diagnostic, 'severity'>[];
 }
 
-const OR_EXISTING = 'or set existing: true if someone else puts the Secret there';
+const OR_EXISTING = ', or set existing: true if someone else puts the Secret there';
 
 /**
  * Where the applier does not deliver, nothing resolves a reference, so it becomes an ExternalSecret. It also stays, as
@@ -30,13 +30,14 @@ const OR_EXISTING = 'or set existing: true if someone else puts the Secret there
 export function externalSecrets(plan: Plan, report: Report): Plan {
   const lowered = memoize((resource: Resource) => lower(resource, plan.fleet.spec.secretStore, report));
   const isReference = ({ manifest }: Resource): boolean => isSecretReference(manifest);
-  return mapObjects(plan, ({ objects, entry }, cluster) => {
+  return mapObjects(plan, ({ objects, entry, title }, cluster) => {
     if (cluster.delivery === 'direct' || !objects.some(isReference)) return objects;
     return objects.flatMap((resource) => {
       if (!isReference(resource)) return resource;
       const { resources, problems } = lowered(resource);
       for (const { code, at, message, fix } of entry.retire === 'delete' ? [] : problems) {
-        report.error(code, at, message, fix, cluster.name);
+        // A unit with a title is a library's, whose user does not write the reference.
+        report.error(code, at, message, title ? fix : fix + OR_EXISTING, cluster.name);
       }
       return resources;
     });
@@ -52,13 +53,13 @@ function lower(resource: Resource, store: SecretStore | undefined, report: Repor
   const subject = describeObject(manifest);
   if (!store) {
     const message = `${subject} has no store to come from, where Argo CD, Flux or a hub delivers`;
-    const fix = `set secretStore on the Fleet to render an ExternalSecret, ${OR_EXISTING}`;
+    const fix = 'set secretStore on the Fleet to render an ExternalSecret';
     return { resources: [awaited], problems: [{ code: 'secret/no-store', at: origin(), message, fix }] };
   }
   const problems = sourcesOf(reference).flatMap(({ path, source }): Lowered['problems'] => {
     if ('key' in source || remoteStore(store, source)) return [];
     const message = `${subject} copies from the namespace ${source.secret.namespace} on ${source.secret.cluster}, which no store reads`;
-    const fix = `list a store for it under the Fleet's secretStore.remote, ${OR_EXISTING}`;
+    const fix = "list a store for it under the Fleet's secretStore.remote";
     return [{ code: 'secret/no-store', at: origin(['spec', ...path]), message, fix }];
   });
   const { createOnlyFields, ignoreFields } = marksOf(manifest);
@@ -68,7 +69,7 @@ function lower(resource: Resource, store: SecretStore | undefined, report: Repor
   ]) {
     const message = `${subject} has ${mark} with fields, which an ExternalSecret cannot honour`;
     const at = origin(['metadata', 'annotations', mark]);
-    problems.push({ code: 'secret/field-mark', at, message, fix: `remove the mark, ${OR_EXISTING}` });
+    problems.push({ code: 'secret/field-mark', at, message, fix: 'remove the mark' });
   }
   const by = { what: 'secretStore', origin };
   return { resources: [revise(resource, share(externalSecret(reference, store)), by), awaited], problems };

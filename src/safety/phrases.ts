@@ -21,3 +21,8 @@ export function nameSome(changes: readonly ObjectChange[]): string {
 export function countAndName(changes: readonly ObjectChange[]): string {
   return `${count(changes.length, 'object')} (${nameSome(changes)})`;
 }
+
+/** A unit with a title is a library's, so its user cannot give it `renamedFrom`. */
+export function keepNameOf(title: string): string {
+  return `keep the name of ${asQuote(title)}; to install it afresh, retire it first and add the new one in a later change`;
+}

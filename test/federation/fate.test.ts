@@ -276,6 +276,18 @@ describeWith(['helm'], 'a local chart', () => {
     expect(errorsFor('./absent').map(({ code }) => code)).toEqual([expect.stringMatching(/^helm\//)]);
   });
 
+  test('warns of a value that it does not know, until the participant lists it as the warning says', () => {
+    const directory = tempFolder();
+    writeFiles(`${directory}/chart`, CHART);
+    const warningsWith = (knownValues?: string[]) => {
+      const exchange = { cluster: 'hub', localChart: './chart', values: { extra: 1 }, knownValues };
+      const { diagnostics } = tryCompile(fate({}, { exchange }, emptyFleet(directory))).report;
+      return diagnostics.filter(({ message }) => message.endsWith('the value extra'));
+    };
+    expect(warningsWith()).toMatchObject([{ fix: expect.stringContaining('list it in knownValues') }]);
+    expect(warningsWith(['extra'])).toEqual([]);
+  });
+
   test('may be held, or retired', () => {
     const directory = tempFolder();
     writeFiles(`${directory}/chart`, CHART);

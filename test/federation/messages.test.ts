@@ -127,3 +127,30 @@ test('a federation’s name that Kubernetes would refuse is one error, about tha
   ]);
   expect(output).toContain('as in credit-risk');
 });
+
+describe('a fix asks for nothing that a participant cannot be given', () => {
+  test('when a password has no store', async () => {
+    const output = await said({ ...FLUX, fleet: { repository } });
+    expect(output).toContain('set secretStore on the Fleet');
+    expect(output).not.toContain('existing');
+  });
+
+  const placed = { namespace: 'fate' };
+  const keep = `keep the name of \`the setup of ${PARTY}\``;
+
+  test('when a party gets a new name in its old namespace', async () => {
+    const output = await said({ ...FLUX, party: placed }, { ...FLUX, party: { ...placed, name: 'South Bank' } });
+    expect(output).toContain(keep);
+    expect(output).not.toContain('renamedFrom');
+  });
+
+  test('when a review sees a party deleted and made again', async () => {
+    const root = project(sources({}));
+    await fleetc(root, ['synth', '--out', 'before']);
+    writeFiles(root, sources({ party: { name: 'South Bank' } }));
+    await fleetc(root, ['synth', '--out', 'after']);
+    const { stdout } = await fleetc(root, ['diff', 'before', 'after']);
+    expect(stdout).toContain(keep);
+    expect(stdout).not.toContain('renamedFrom');
+  });
+});

@@ -73,6 +73,8 @@ export interface ParticipantProps extends SharedProps {
    * @default a Flux HelmRelease
    */
   readonly localChart?: string;
+  /** Paths in `values` that the local chart reads in a way that fleetc cannot see, as in `helm.knownValues`. */
+  readonly knownValues?: readonly string[];
   /**
    * The participant leaves: what it has is deleted, or left running.
    * @default its cluster's `retire`
@@ -135,6 +137,7 @@ export const participantShape = {
     .optional(),
   values: z.record(z.string(), z.unknown()).optional(),
   localChart: text.optional(),
+  knownValues: z.array(text).optional(),
   retire: z.enum(['delete', 'orphan']).optional(),
 };
 

@@ -81,7 +81,7 @@ const INGRESS_INFO = `{
 
 /** Two units: what the chart needs, which waits for no address, and then the chart. */
 export function declareUnits(scope: Construct, site: Site, installation: Installation): void {
-  const { name, unit, title, cluster, namespace, retire, localChart } = site;
+  const { name, unit, title, cluster, namespace, retire, localChart, knownValues } = site;
   const { restart, after = [], ingresses = [] } = installation;
   const common = { clusters: [cluster], namespace, retire };
   const chart = { ...installation.chart, url: site.chartUrl ?? installation.chart.url };
@@ -106,7 +106,7 @@ export function declareUnits(scope: Construct, site: Site, installation: Install
     [imageValues(site, installation), site.values].reduce<Values>(mergeValues, context.facts.values(context));
   const patches = podPatches(site, installation);
   if (localChart) {
-    new Unit(scope, unit, { ...release, helm: { chart: localChart, release: name, values: valuesIn } });
+    new Unit(scope, unit, { ...release, helm: { chart: localChart, release: name, values: valuesIn, knownValues } });
     return patchLocalChart(scope, site, patches, installation);
   }
   const passwords = Object.fromEntries(statedPasswords(installation).map(({ key, path }) => [key, path]));

@@ -6,7 +6,7 @@ import { MARK } from '../../model/marks.js';
 import { earlierNames } from '../../model/renames.js';
 import { isSecretReference } from '../../model/specs/secret-reference.js';
 import { changesDelivery, pruneScope } from '../compare-objects.js';
-import { asCode, nameSome } from '../phrases.js';
+import { asCode, keepNameOf, nameSome } from '../phrases.js';
 import type { ClusterChange, Finding, ObjectChange, Rule } from '../rule.js';
 import { earlierOf, wasMarked } from '../spared.js';
 
@@ -80,6 +80,7 @@ function explain(from: string, to: string, before: ClusterState, after: ClusterS
   const keepsNames = names.join() === earlierNames(now.renamedFrom).join();
   if (keepsNames && before.hubNames.length > 0 && pruneScope(before, from) === pruneScope(after, to))
     return { cause: 'work-renamed', fix: `keep the old name of the work, or ${THREE_STEPS}` };
+  if (was.title && from !== to && !after.hasUnit(from)) return { cause: 'moved', fix: keepNameOf(was.title) };
   const rename =
     names.length > 0 ? `give ${asCode(to)} \`renamedFrom: [${names.join(', ')}]\`` : 'remove `renamedFrom`';
   if (from === to) return { cause: 'rewired', fix: keepsNames ? THREE_STEPS : rename };

@@ -4,7 +4,7 @@ import { isKind, kindKey, type Manifest } from '../../model/manifest.js';
 import { earlierNames } from '../../model/renames.js';
 import { isDeleted } from '../changes.js';
 import { each } from '../fields.js';
-import { asCode } from '../phrases.js';
+import { asCode, keepNameOf } from '../phrases.js';
 import { podTemplateOf } from '../references.js';
 import type { ClusterChange, Finding, ObjectChange, Rule } from '../rule.js';
 
@@ -23,10 +23,14 @@ export const unitRecreated: Rule<Finding & { readonly unit: string; readonly suc
     const isRenamed = !after?.hasUnit(unit) && !earlierNames(after?.unit(successor).renamedFrom).includes(unit);
     const names = [...earlierNames(before?.unit(unit).renamedFrom), unit].map((name) => asCode(name).slice(1, -1));
     const renamedFrom = names.length > 1 ? `[${names.join(', ')}]` : names[0];
+    const title = before?.unit(unit).title;
+    const rename = title
+      ? keepNameOf(title)
+      : `give unit ${asCode(successor)} \`renamedFrom: ${renamedFrom}\`, and keep the names that you wrote yourself`;
     return {
       message: `is deleted, and created again under new names${successor === unit ? '' : ` as unit ${asCode(successor)}`}`,
       fix: isRenamed
-        ? `give unit ${asCode(successor)} \`renamedFrom: ${renamedFrom}\`, and keep the names that you wrote yourself`
+        ? rename
         : 'keep the old names, or add the new objects first and remove the old ones in a later change',
     };
   },
