@@ -25,7 +25,7 @@ export async function runClusters(folder: string, flags: ClustersFlags): Promise
   const { selector, requestTimeout: requestTimeoutSeconds, ...options } = flags;
   const labels = selector === undefined ? {} : parseSelector(selector);
   if (!labels) throw new FleetError(`${show(selector)} is not a label selector; write one such as tier=edge,env!=dev`);
-  const { added, changed, unchanged, gone } = await discoverClusters(folder, {
+  const { added, changed, unchanged, gone, silent } = await discoverClusters(folder, {
     ...options,
     labels,
     requestTimeoutSeconds,
@@ -35,9 +35,11 @@ export async function runClusters(folder: string, flags: ClustersFlags): Promise
   const lines = [
     ...added.map(({ name, file }) => `new      ${name}: ${file}`),
     ...changed.map(({ name, changes }) => `changed  ${name}: ${changes.join(', ') || 'its source is noted'}`),
-    ...gone.map(
-      ({ name, file }) => `gone     ${name}: no longer listed, and kept; to remove it, set retire in ${file}`,
-    ),
+    ...gone.map(({ name, file, deleting }) => {
+      const state = deleting ? 'its hub is deleting it, so Placements let go of it' : 'no longer listed, and kept';
+      return `gone     ${name}: ${state}; to remove it, set retire in ${file}`;
+    }),
+    ...silent.map((name) => `silent   ${name}: it reports no status, and keeps the last one`),
     `${added.length} new, ${changed.length} changed, ${unchanged} unchanged, ${gone.length} gone${check ? '; nothing was written' : ''}`,
   ];
   print(printable(lines.join('\n')));

@@ -10,14 +10,11 @@ export const NOTE = {
   omitted: `inventory.${API_GROUP}/omitted`,
 };
 
+/** What a cluster's agent tells the hub. */
+export const REPORTED_FIELDS = ['status.clusterClaims', 'status.version', 'status.allocatable', 'status.capacity'];
+
 /** The fields of a ManagedCluster that every import has. */
-export const IMPORTED_FIELDS = [
-  'spec.taints',
-  'status.clusterClaims',
-  'status.version',
-  'status.allocatable',
-  'status.capacity',
-];
+export const IMPORTED_FIELDS = ['spec.taints', ...REPORTED_FIELDS];
 
 /** The fields that are imported only where a Placement reads them, since they change often or matter little. */
 export const OPTIONAL_FIELDS = ['spec.leaseDurationSeconds', 'status.conditions'];

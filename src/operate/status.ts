@@ -1,6 +1,7 @@
 import { runningReadiness, unitReadiness } from '../apply/readiness/unit.js';
 import { selectClusters, type Selection } from '../apply/select.js';
 import { titleOf } from '../apply/titles.js';
+import { groupBy } from '../base/collections.js';
 import { FleetError } from '../base/diagnostic.js';
 import { getAt, isList, type Json } from '../base/json.js';
 import { messageOf } from '../base/text.js';
@@ -98,7 +99,7 @@ export async function fleetStatus(options: StatusOptions = {}): Promise<FleetSta
     return {
       units: looks.flat().map(([unit]) => unit),
       combinedStatuses: combinedStatuses(returned),
-      reportedStates: reportedStates(returned),
+      reportedStates: reportedStates([...returned, ...singletonsElsewhere(sites)]),
     };
   } finally {
     connections.close();
@@ -154,6 +155,28 @@ async function returnedBy(connections: Clients, tree: Tree, cluster: ClusterEntr
     }
   };
   return Promise.all(statusRequests.map(ask));
+}
+
+/** An object is a singleton by all the clusters that it goes to, also those that are not looked at. */
+function singletonsElsewhere(sites: readonly { tree: Tree; cluster: ClusterEntry; units: string[] }[]): Returned[] {
+  return [...groupBy(sites, ({ tree }) => tree)].flatMap(([tree, seen]) => {
+    const singletons = (cluster: string, unit: string): StatusRequest[] => {
+      const { statusRequests = [], retire = tree.cluster(cluster).retire } = tree.unit(cluster, unit);
+      return retire ? [] : statusRequests.filter(({ reportedState }) => reportedState === 'singleton');
+    };
+    const asked = seen.flatMap(({ cluster, units }) =>
+      units.flatMap((unit) => singletons(cluster.name, unit).map(({ object }) => ({ unit, id: idOfRef(object) }))),
+    );
+    const names = new Set(seen.map(({ cluster }) => cluster.name));
+    const others = tree.clusterNames().filter((name) => !names.has(name));
+    return [...groupBy(asked, ({ unit }) => unit)].flatMap(([unit, wanted]) =>
+      others.flatMap((cluster) =>
+        singletons(cluster, unit)
+          .filter(({ object }) => wanted.some(({ id }) => id === idOfRef(object)))
+          .map((request) => ({ fleet: tree.fleet, cluster, request, desired: {} })),
+      ),
+    );
+  });
 }
 
 function lastWrite({ metadata: { managedFields, creationTimestamp } }: Manifest): string {

@@ -37,7 +37,7 @@ describeWith([...KUBE, 'upstream'], 'KubeStellar and OCM files beside real API s
       },
     };
     const ready = 'returned.status.readyReplicas';
-    const files = (objectNames: string[]) => ({
+    const files = (objectNames: string[], matchLabels: object = { name: 'edge' }) => ({
       'fleets/shop/all.yaml': yaml(
         ...['hub', 'edge'].map((name) => kind('Cluster', { name, labels: { name } })),
         web,
@@ -55,7 +55,7 @@ describeWith([...KUBE, 'upstream'], 'KubeStellar and OCM files beside real API s
           downsync: [{ objectNames, statusCollectors: ['sum', 'short'] }],
         }),
         control('BindingPolicy', 'one', {
-          clusterSelectors: [{ matchLabels: { name: 'edge' } }],
+          clusterSelectors: [{ matchLabels }],
           downsync: [{ objectNames, wantSingletonReportedState: true }],
         }),
       ),
@@ -71,6 +71,10 @@ describeWith([...KUBE, 'upstream'], 'KubeStellar and OCM files beside real API s
     ]);
     const { combinedStatuses } = JSON.parse((await cli('status', '--format', 'json')).stdout);
     expect(combinedStatuses).toMatchObject([{ policy: 'all', results: [{ rows: [['edge']] }, { rows: [[4]] }] }]);
+
+    writeFiles(root, files(['web'], {}));
+    await run('synth');
+    expect((await cli('status', '--cluster', 'edge')).stdout).toContain('it goes to 2 clusters');
 
     writeFiles(root, files(['other']));
     await run('synth');
@@ -177,10 +181,31 @@ describeWith([...KUBE, 'upstream'], 'KubeStellar and OCM files beside real API s
     await report(clusters[2]!, '48', '2026-02-02T00:00:00Z');
     await imported.run(...refresh, '--check');
 
+    // A field that the cluster no longer reports goes. Only a cluster that reports nothing at all keeps its status.
+    const setStatus = (status: object) =>
+      hub.kubectl(
+        'patch',
+        'managedcluster',
+        'oslo',
+        '--subresource=status',
+        '--type=merge',
+        '-p',
+        JSON.stringify({ status }),
+      );
+    setStatus({ allocatable: null, capacity: null });
+    expect((await imported.cli(...refresh)).stdout).toContain('silent   oslo: it reports no status');
+    await imported.run('synth');
+    expect(Object.keys(written(imported))).toContain(paths[2]);
+    setStatus({ allocatable: { cpu: '48' }, clusterClaims: [{ name: 'pci', value: 'yes' }] });
+    await imported.run(...refresh);
+    setStatus({ clusterClaims: null });
+    expect((await imported.cli(...refresh)).stdout).toContain('oslo: status.clusterClaims removed');
+    expect(readFiles(join(imported.root, 'fleets'))['hubs/clusters/oslo.yaml']).not.toMatch(/pci|capacity/);
+
     await hub.remove(clusters[1]);
     expect(await imported.cli(...refresh)).toMatchObject({
       status: 1,
-      stdout: expect.stringContaining('bergen: it is being deleted'),
+      stdout: expect.stringMatching(/bergen: it is being deleted\n.*bergen: its hub is deleting it/),
     });
     expect((await synthBoth()).filter((path) => /clusters\/hub\/.*bergen/.test(path))).toEqual([]);
   });

@@ -25,8 +25,10 @@ export interface Discovered {
   readonly added: readonly { readonly name: string; readonly file: string; readonly sourceName?: string }[];
   readonly changed: readonly { readonly name: string; readonly changes: readonly string[] }[];
   readonly unchanged: number;
-  /** Declared from this source, which no longer lists them. They are kept. */
-  readonly gone: readonly { readonly name: string; readonly file: string }[];
+  /** Declared from this source, which no longer lists them or is `deleting` them. Their files are kept. */
+  readonly gone: readonly { readonly name: string; readonly file: string; readonly deleting?: boolean }[];
+  /** ManagedClusters that report nothing just now. They keep what they last reported. */
+  readonly silent: readonly string[];
 }
 
 /** Brings the clusters that the YAML below `folder` declares in line with a source. It removes none. */
@@ -55,7 +57,12 @@ export async function discoverClusters(folder: string, options: DiscoverOptions)
       changes: edits.flatMap((edit) => describeEdit(cluster, edit) ?? []),
     })),
     unchanged: refresh.unchanged,
-    gone: refresh.gone.map((cluster) => ({ name: cluster.metadata.name, file: files.places.get(cluster)?.file ?? '' })),
+    gone: refresh.gone.map(({ cluster, isListed }) => ({
+      name: cluster.metadata.name,
+      file: files.places.get(cluster)?.file ?? '',
+      ...(isListed && { deleting: true }),
+    })),
+    silent: refresh.silent.map(({ metadata }) => metadata.name),
   };
 }
 

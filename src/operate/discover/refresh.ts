@@ -12,7 +12,7 @@ import {
   type StringMap,
 } from '../../base/json.js';
 import { show } from '../../base/text.js';
-import { NOTE } from '../../model/imported-cluster.js';
+import { NOTE, REPORTED_FIELDS } from '../../model/imported-cluster.js';
 import { API_GROUP, API_VERSION, type Manifest } from '../../model/manifest.js';
 import { splitList } from '../../model/marks.js';
 import { clusterName } from '../../model/specs/common.js';
@@ -41,7 +41,9 @@ export interface Refresh {
   readonly updated: readonly { readonly cluster: Manifest; readonly edits: readonly Edit[] }[];
   readonly unchanged: number;
   /** Declared from this source, and no longer listed by it or being deleted there. */
-  readonly gone: readonly Manifest[];
+  readonly gone: readonly { readonly cluster: Manifest; readonly isListed: boolean }[];
+  /** They report nothing just now, and keep what they last reported. */
+  readonly silent: readonly Manifest[];
 }
 
 /** What would bring the declared Clusters and ManagedClusters in line with a listing. It removes none. */
@@ -50,7 +52,7 @@ export function planRefresh(declared: readonly Manifest[], listing: Listing): Re
     (listing.from === 'kubeconfig' ? settingOf(cluster, 'context') : sourceName(cluster)) ?? cluster.metadata.name;
   const byId = groupBy(declared, idOf);
   const known = listing.all.flatMap((listed) =>
-    (byId.get(listed.id) ?? []).map((cluster) => ({ cluster, edits: editsFor(cluster, listed, listing) })),
+    (byId.get(listed.id) ?? []).map((cluster) => ({ cluster, listed, edits: editsFor(cluster, listed, listing) })),
   );
   const staying = listing.all.filter(({ ocm }) => !ocm?.deletionTimestamp);
   const fresh = staying.filter((listed) => !byId.has(listed.id) && listing.wanted(listed));
@@ -66,7 +68,10 @@ export function planRefresh(declared: readonly Manifest[], listing: Listing): Re
     }),
     updated: known.filter(({ edits }) => edits.length > 0),
     unchanged: known.filter(({ edits }) => edits.length === 0).length,
-    gone: declared.filter(isGone),
+    gone: declared.filter(isGone).map((cluster) => ({ cluster, isListed: known.some((it) => it.cluster === cluster) })),
+    silent: known.flatMap(({ cluster, listed: { ocm } }) =>
+      ocm && isSilent(ocm) && hasReported(cluster) ? [cluster] : [],
+    ),
   };
 }
 
@@ -146,12 +151,20 @@ function blankCluster(name: string, { id }: Listed, { from, hub }: Listing): Man
   return { ...blank, metadata, spec: { delivery: 'argocd', context } };
 }
 
+/** As after a hub is restored. The cluster still has its claims, and without them Placements would take its workload. */
+function isSilent({ fields }: NonNullable<Listed['ocm']>): boolean {
+  return REPORTED_FIELDS.every((path) => fields[path] === undefined);
+}
+
+function hasReported(cluster: Manifest): boolean {
+  return REPORTED_FIELDS.some((path) => getAt(cluster, path.split('.')) !== undefined);
+}
+
 function fieldEdits({ kind }: Manifest, ocm: NonNullable<Listed['ocm']>): Edit[] {
   const { fields, omitted, kubernetesVersion, deletionTimestamp } = ocm;
   if (kind !== 'ManagedCluster')
     return kubernetesVersion ? [{ path: ['spec', 'kubernetesVersion'], value: kubernetesVersion }] : [];
-  // A cluster that reports nothing just now still has its claims, its version and its size.
-  const stated = Object.entries(fields).filter(([path, value]) => value !== undefined || path.startsWith('spec.'));
+  const stated = Object.entries(fields).filter(([path]) => !(isSilent(ocm) && REPORTED_FIELDS.includes(path)));
   return [
     ...stated.map(([path, value]) => ({ path: path.split('.'), value })),
     { path: ['metadata', 'deletionTimestamp'], value: deletionTimestamp },
