@@ -83,13 +83,14 @@ describe('a Placement', () => {
     expect(repo.synth([...tainted, ...placed({}).slice(1)]).chosen).toEqual(['b', 'c', 'd']);
   });
 
+  const decided = (name: string, clusterName: string) => ({
+    apiVersion: `${OCM}/v1beta1`,
+    kind: 'PlacementDecision',
+    metadata: { name: `${name}-decision-1`, namespace: 'apps', labels: { [`${OCM}/placement`]: name } },
+    status: { decisions: [{ clusterName, reason: '' }] },
+  });
+
   test('starts from exported decisions, and balances against other Placements', () => {
-    const decided = (name: string, clusterName: string) => ({
-      apiVersion: `${OCM}/v1beta1`,
-      kind: 'PlacementDecision',
-      metadata: { name: `${name}-decision-1`, namespace: 'apps', labels: { [`${OCM}/placement`]: name } },
-      status: { decisions: [{ clusterName, reason: '' }] },
-    });
     expect(new History().synth(placed({ numberOfClusters: 1 }, decided('web', 'd'))).chosen).toEqual(['d']);
     expect(
       new History().synth(placed({ numberOfClusters: 1 }, placement({}, 'db'), decided('db', 'b'))).chosen,
@@ -119,6 +120,28 @@ describe('a Placement', () => {
     [{ numberOfCluster: 1 }, 'did you mean "numberOfClusters"'],
   ])('refuses %j by name', (spec, message) => {
     expect(() => new History().synth(placed(spec))).toThrow(message);
+  });
+
+  test('needs live scores only where they decide, and the fix keeps the choice of the hub', () => {
+    const spec = scored({ type: 'AddOn', addOn: { resourceName: 'usage', scoreName: 'cpu' } });
+    expect(new History().synth(placed({ ...spec, numberOfClusters: 3 })).chosen).toEqual(['b', 'c', 'd']);
+    expect(() => new History().synth(placed(spec))).toThrow("an export of the hub's PlacementDecisions");
+    expect(new History().synth(placed(spec, decided('web', 'd'))).chosen).toEqual(['d']);
+    expect(() => new History().synth(placed({ ...spec, numberOfClusters: 2 }, decided('web', 'd')))).toThrow(
+      'live scores',
+    );
+    expect(codes(new History().trySynth(placed(cel('managedCluster.scores("a").size() > 0'))))).toEqual([
+      'placement/live-input',
+    ]);
+  });
+
+  test('warns where it selects by the claims of a cluster whose file states none', () => {
+    const unstated = { ...managed('u', { env: 'prod' }), status: undefined };
+    const warnings = (selector: object) =>
+      new History().trySynth(placed(requiring(selector), unstated)).report.diagnostics;
+    expect(warnings(aws)).toMatchObject([{ severity: 'warning', code: 'placement/missing-field', clusters: ['u'] }]);
+    expect(warnings({ ...aws, labelSelector: { matchLabels: { [`${OCM}/clusterset`]: 'edge' } } })).toEqual([]);
+    expect(warnings({ claimSelector: {} })).toEqual([]);
   });
 
   test('warns of a shortfall, and when nothing uses it', () => {

@@ -1,6 +1,6 @@
 import { once } from '../../base/collections.js';
 import type { Report } from '../../base/diagnostic.js';
-import { formatPath, type Json, type Path, type StringMap } from '../../base/json.js';
+import { formatPath, isEmpty, type Json, type Path, type StringMap } from '../../base/json.js';
 import { show } from '../../base/text.js';
 import type { ClusterModel, Declared } from '../../model/fleet.js';
 import type { Manifest } from '../../model/manifest.js';
@@ -72,7 +72,17 @@ export function meetingPredicates(
     const expressions = (selector.celSelector?.celExpressions ?? []).map((source, j) =>
       celTest(source, [...path, j], placement, earlier, report),
     );
+    const { labelSelector, claimSelector } = selector;
+    const readsClaims = Object.values(claimSelector ?? {}).some((terms) => terms && !isEmpty(terms));
+    const warnOfClaims = ({ name }: ClusterModel): void => {
+      const message = `${placement.what} selects by claims, which the inventory does not have, so it takes them for none`;
+      const at = placement.origin([...path.slice(0, 3), 'claimSelector']);
+      report.warning('placement/missing-field', at, message, howToSupply('status.clusterClaims'), name);
+    };
     return (candidate: Candidate): Verdict => {
+      const { cluster, labels } = candidate;
+      if (readsClaims && lacks(cluster, ['status', 'clusterClaims']) && matches(labelSelector ?? {}, labels))
+        warnOfClaims(cluster);
       if (!meetsSelector(selector, candidate)) return NO_MATCH;
       const verdicts = expressions.map((test) => test(candidate));
       if (verdicts.includes(NO_MATCH)) return NO_MATCH;

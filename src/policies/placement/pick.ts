@@ -36,6 +36,12 @@ export function pickClusters(candidates: readonly ClusterModel[], rules: PickRul
   return [...chosen, ...leaving].sort((a, b) => compareText(a.name, b.name));
 }
 
+/** Whether another order of the candidates could give another choice, where there are no domains. */
+export function orderDecides(candidates: readonly ClusterModel[], { count, earlier }: PickRules): boolean {
+  const staying = inService(candidates);
+  return count > 0 && staying.length > count && staying.filter(({ name }) => earlier.has(name)).length !== count;
+}
+
 export function inService(clusters: readonly ClusterModel[]): ClusterModel[] {
   return clusters.filter(({ spec }) => !spec.retire);
 }

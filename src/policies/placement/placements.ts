@@ -8,7 +8,7 @@ import { uniqueByName } from '../inventory.js';
 import type { Choices } from './choices.js';
 import { candidateOf, meetingPredicates, meetsSelector, SET_LABEL, tolerated, type Candidate } from './filter.js';
 import { warnMisconfigured } from './misconfigured.js';
-import { inService, pickClusters } from './pick.js';
+import { inService, orderDecides, pickClusters } from './pick.js';
 import { ranked } from './scores.js';
 
 export interface Decision {
@@ -127,8 +127,13 @@ export class Placements {
     const wanted = spec.numberOfClusters ?? undefined;
     let clusters = feasible.map(({ cluster }) => cluster);
     if (spec.frozen) clusters = this.clusters.filter((cluster) => earlier.has(cluster.name));
-    else if (wanted !== undefined)
-      clusters = pickClusters(ranked(clusters, placement, load, report), { count: wanted, earlier });
+    else if (wanted !== undefined) {
+      const rules = { count: wanted, earlier };
+      clusters = pickClusters(
+        ranked(clusters, placement, { load, decides: orderDecides(clusters, rules) }, report),
+        rules,
+      );
+    }
 
     const found = inService(clusters).length;
     if (wanted !== undefined && found > 0 && found < wanted) {
@@ -148,7 +153,9 @@ export class Placements {
       matching.length === 0 && `none of the ${count(members.length, 'cluster')} in its sets meets a predicate`,
       'each cluster that meets a predicate is retiring, or has a taint that is not tolerated',
     ];
-    const emptyBecause = clusters.length === 0 && wanted !== 0 ? reasons.find((reason) => reason !== false) : undefined;
+    // After an error, choosing none is only what follows from it.
+    const isEmpty = clusters.length === 0 && wanted !== 0 && !report.failed;
+    const emptyBecause = isEmpty ? reasons.find((reason) => reason !== false) : undefined;
     return { placement, clusters, groups: this.groups(clusters, spec), emptyBecause };
   }
 

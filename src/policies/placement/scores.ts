@@ -11,12 +11,12 @@ const RESOURCES = { ResourceAllocatableCPU: 'cpu', ResourceAllocatableMemory: 'm
 
 /**
  * Best first, by the scores of OCM's prioritizers. `load` is how many other Placements have chosen each cluster. Steady
- * is left out, since earlier choices are kept whatever their score.
+ * is left out, since earlier choices are kept whatever their score. A score that only a hub has is an error if `decides`.
  */
 export function ranked(
   clusters: readonly ClusterModel[],
   { what, origin, spec }: Declared<PlacementSpec>,
-  load: ReadonlyMap<string, number>,
+  { load, decides }: { readonly load: ReadonlyMap<string, number>; readonly decides: boolean },
   report: Report,
 ): ClusterModel[] {
   const { mode, configurations } = spec.prioritizerPolicy ?? {};
@@ -30,9 +30,12 @@ export function ranked(
     };
     if (weight === 0 || (builtIn === 'Steady' && weight > 0)) scorers.delete(name);
     else if (builtIn === 'Balance') scorers.set(name, { weight, score: balance(load) });
-    else if (builtIn === undefined || builtIn === 'Steady') {
-      const problem = builtIn ? 'with a negative weight would never settle' : 'needs live scores';
-      refuse(problem, 'remove it, or label the clusters that you prefer and select those');
+    else if (builtIn === 'Steady') refuse('with a negative weight would never settle', 'remove it');
+    else if (!decides) return;
+    else if (builtIn === undefined) {
+      const fix =
+        "put an export of the hub's PlacementDecisions beside it, or label the clusters that you prefer and select those";
+      refuse('needs live scores', fix);
     } else {
       const isUnknown = (cluster: ClusterModel): boolean =>
         ['allocatable', 'capacity'].some((field) => lacks(cluster, ['status', field]));
