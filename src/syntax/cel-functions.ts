@@ -62,6 +62,15 @@ function formatDouble(value: number): string {
   return `${digits}e${exponent?.replace(/^([-+])(\d)$/, '$10$2')}`;
 }
 
+/** A timestamp or a duration as cel-go prints it, and nothing for any other value. */
+export function timeAsText(value: unknown): string | undefined {
+  if (value instanceof Date) return value.toISOString().replace(/\.?0*Z$/, 'Z');
+  const { seconds, nanos } = Object(value) as { seconds?: unknown; nanos: number };
+  // A map of the expression's own has no other prototype than Object's.
+  if (typeof seconds !== 'bigint' || Object.getPrototypeOf(value) === Object.prototype) return undefined;
+  return `${(Number(seconds * 10n ** 9n + BigInt(nanos)) / 1e9).toFixed(9).replace(/\.?0*$/, '')}s`;
+}
+
 function parseTimestamp(text: string): Date {
   const day = (spelt('timestamp', text) as string).slice(0, 10);
   // JavaScript takes February 30 for a day in March.
@@ -105,7 +114,9 @@ export function celGoFunctions(builtIn: BuiltIn): Record<string, (...args: never
     'bytes.string(): string': (bytes: Uint8Array) => builtIn('v.string()', bytes),
     'string(dyn): string': (value: unknown) => {
       if (value instanceof Uint8Array) return new TextDecoder('utf8', { fatal: true, ignoreBOM: true }).decode(value);
-      return Number.isFinite(value) ? formatDouble(value as number) : builtIn('string(v)', value);
+      return Number.isFinite(value)
+        ? formatDouble(value as number)
+        : (timeAsText(value) ?? builtIn('string(v)', value));
     },
     'bool(dyn): bool': (value: unknown) => builtIn('bool(v)', value === 'T' || value === 'F' ? value === 'T' : value),
     // Adding zero checks the range.

@@ -3,7 +3,7 @@ import type * as Cel from '@marcbachmann/cel-js';
 import { memoize, once } from '../base/collections.js';
 import { exactInteger, isList, isObject, type Json } from '../base/json.js';
 import { messageOf } from '../base/text.js';
-import { celGoFunctions, regularExpression } from './cel-functions.js';
+import { celGoFunctions, regularExpression, timeAsText } from './cel-functions.js';
 
 export type CelNode = Cel.ASTNode;
 
@@ -59,6 +59,9 @@ const environment = memoize((variables: string): Cel.Environment => {
   for (const name of variables.split(',')) env.registerVariable(name, 'dyn');
   for (const [signature, handler] of replacements())
     env.registerFunction(signature.replace(FUNCTION_NAME, `${OURS}$&`), handler as (...args: unknown[]) => unknown);
+  // Expressions are checked under the library's names, and its `string` takes no times.
+  for (const type of ['Timestamp', 'Duration'])
+    env.registerFunction(`string(google.protobuf.${type}): string`, timeAsText);
   return env.registerFunction(`map.${OURS}has(string): bool`, hasField);
 });
 
@@ -179,5 +182,8 @@ function fromCel(value: unknown): Json {
   if (isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value))) {
     return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, fromCel(child)]));
   }
+  // An unsigned integer is an object around its number.
+  const other = timeAsText(value) ?? (value as object | undefined)?.valueOf();
+  if (typeof other === 'string' || typeof other === 'bigint') return fromCel(other);
   throw new Error('the result is not a JSON value');
 }

@@ -27,6 +27,12 @@ test.each([
   ['[has(object.items[0].ip), has(object.items[1].ip), has(object.items[0].inner.a)]', [true, false, true]],
   ['[has( (object["data"] . constructor) ), has({"a": 1}.a), has({"a": 1}.constructor)]', [true, true, false]],
   ['!has(object.items.filter(i, has([i][0].inner))[0].b) && has((object.items + [])[0].ip)', true],
+  [
+    '[timestamp("2026-01-01T00:00:10Z"), string(timestamp("2026-01-01T00:00:00.250Z"))]',
+    ['2026-01-01T00:00:10Z', '2026-01-01T00:00:00.25Z'],
+  ],
+  ['[duration("1h"), duration("0"), string(duration("-1.5s")), 1u]', ['3600s', '0s', '-1.5s', 1]],
+  ['{"seconds": 1, "nanos": 2}', { seconds: 1, nanos: 2 }],
   ['bool("T") && int("+5") == 5 && double("1e3") == 1000.0', true],
   ['"constructor" in object.data && size(object.data) == 1', true],
   ['[timestamp(object.time).getHours(), timestamp(object.time).getMinutes("-03:30")]', [8, 30]],

@@ -37,6 +37,12 @@ describe('a collector', () => {
     expect(collect({ select, limit: 1 })).toMatchObject({ rows: [['a', 2026]], rowsOverLimit: 3 });
   });
 
+  test('gives the time of the last write as text, also to group by', () => {
+    const time = { name: 'at', def: 'propagation.lastReturnedUpdateTimestamp' };
+    expect(collect({ select: [time], limit: 1 })).toMatchObject({ rows: [['2026-01-01T00:00:00Z']], errors: [] });
+    expect(collect({ groupBy: [time], combinedFields: [COUNT] }).rows).toEqual([['2026-01-01T00:00:00Z', 4]]);
+  });
+
   test('groups and aggregates, reads a number in text, and leaves out a cluster with an error', () => {
     const groupBy = [{ name: 'zone', def: 'returned.status.zone' }];
     const { rows, errors } = collect({ groupBy, combinedFields: [COUNT, ...of('SUM', 'AVG', 'MIN', 'MAX')] });

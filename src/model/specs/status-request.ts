@@ -5,7 +5,8 @@ const column = z.strictObject({ name: text, def: text });
 
 const aggregate = z
   .strictObject({ name: text, type: z.enum(['COUNT', 'SUM', 'AVG', 'MIN', 'MAX']), subject: text.nullish() })
-  .refine(({ type, subject }) => (type === 'COUNT') === !subject, 'give a subject for every type but COUNT');
+  .refine(({ type, subject }) => type === 'COUNT' || subject, 'give a subject')
+  .refine(({ type, subject }) => type !== 'COUNT' || !subject, 'remove the subject, since COUNT counts clusters');
 export type Aggregate = z.infer<typeof aggregate>;
 
 /** KubeStellar's StatusCollector. */
