@@ -200,11 +200,22 @@ test.each([
   ['one password for all', { alice: { ...ALICE, passwords: 'hunter2' } }, {}, 'passwords is not valid'],
   ['credentials as text', both, { registry: { credentials: 'me:hunter2' } }, 'credentials is not valid'],
   ['credentials in a URL', both, { chartUrl: 'https://me:hunter2@charts.example' }, 'without credentials'],
+  ['a template for an issuer', both, { issuer: { name: '{{ .clusterName }}-ca' } }, 'the name of an issuer'],
   ['a cluster that is undefined', { carol: { id: 1, cluster: undefined, addresses: external } }, {}, 'give a cluster'],
 ] as [string, Record<string, FatePartyProps>, object, string][])('refuses %s', (_name, parties, props, expected) => {
   const errors = JSON.stringify(observed(fate(parties, props)).errors);
   expect(errors).toContain(expected);
   expect(errors).not.toContain('hunter2');
+});
+
+test('warns of any other password among the values, without showing it', () => {
+  const values = { modules: { rabbitmq: { default_pass: 'hunter2', bypass: 'x' }, python: [{ password: 'hunter2' }] } };
+  const { warnings } = observed(fate({ alice: { ...ALICE, values } }));
+  expect(warnings.map(({ message }) => message.split(' ')[2]).sort()).toEqual([
+    'modules.python.0.password',
+    'modules.rabbitmq.default_pass',
+  ]);
+  expect(JSON.stringify(warnings)).not.toContain('hunter2');
 });
 
 test("warns of the chart's own passwords, and of a port that the exchange does not tunnel to", () => {

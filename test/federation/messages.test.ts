@@ -144,6 +144,23 @@ describe('a fix asks for nothing that a participant cannot be given', () => {
     expect(output).not.toContain('renamedFrom');
   });
 
+  test('when a party is removed, and following the fix keeps all that it runs on', async () => {
+    const review = async (first: Variant) => {
+      const root = project(sources(first));
+      await fleetc(root, ['synth', '--out', 'before']);
+      writeFiles(root, sources({ federation: { parties: [] } }));
+      await fleetc(root, ['synth', '--out', 'after']);
+      return fleetc(root, ['diff', '--guard', 'before', 'after']);
+    };
+    const { stdout } = await review({});
+    expect(stdout).toContain(`first merge \`retire: orphan\` for \`${PARTY}\``);
+    expect(stdout).not.toContain('first merge the annotation');
+    expect(await review({ party: { retire: 'orphan' } })).toMatchObject({
+      status: 0,
+      stdout: expect.not.stringContaining('deleted'),
+    });
+  });
+
   test('when a review sees a party deleted and made again', async () => {
     const root = project(sources({}));
     await fleetc(root, ['synth', '--out', 'before']);

@@ -5,7 +5,7 @@ import { LONGEST_COMMON_NAME, type ChartCertificate } from './certificates.js';
 import { cleanName, LONGEST_NAME } from './names.js';
 import type { Address, FederationProps, ParticipantProps } from './props.js';
 import { declareUnits, expectedKinds, type Installation, type Site } from './units.js';
-import { valueAt } from './values.js';
+import { passwordPaths, valueAt } from './values.js';
 
 /** A federation whose props have been checked. */
 export interface Federation extends FederationProps {
@@ -214,6 +214,15 @@ export abstract class Participant<
 
   private checkPasswords({ passwords = {} }: Installation, { values, localChart }: Site): void {
     const who = this.described;
+    const known = Object.values(passwords).map(({ path }) => path);
+    for (const path of localChart ? [] : passwordPaths(values).filter((each) => !known.includes(each))) {
+      const fix = 'if it is secret, remove it: only what `passwords` takes can stay out of Git';
+      this.warning(
+        'federation/password',
+        `the value ${path} of ${who} looks like a password, and is committed to Git`,
+        fix,
+      );
+    }
     for (const [name, { path, source }] of Object.entries(passwords)) {
       const isLiteral = valueAt(values, path) !== undefined;
       const remedy = localChart ? `set ${path} in values` : `set passwords: { ${name}: { key: NAME } }`;

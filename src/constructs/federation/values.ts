@@ -19,3 +19,13 @@ export function mergeValues(base: Values, over: Values = {}): Values {
 export function valueAt(values: Values | undefined, path: string): unknown {
   return path.split('.').reduce<unknown>((value, key) => (isMap(value) ? value[key] : undefined), values);
 }
+
+/** The paths of the text values whose keys suggest a password. */
+export function passwordPaths(values: unknown, path = ''): string[] {
+  if (typeof values !== 'object' || values === null) return [];
+  return Object.entries(values).flatMap(([key, value]) =>
+    typeof value === 'string' && value !== '' && /(password|passwd|(^|_)pass|token)$/i.test(key)
+      ? [path + key]
+      : passwordPaths(value, `${path}${key}.`),
+  );
+}

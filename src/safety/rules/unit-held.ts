@@ -23,7 +23,7 @@ export const unitHeld: Rule<Finding & { readonly unit: string; readonly waits: r
     severity: 'error',
     code: 'hold/released',
     message: `${describeUnit(unit)} is already released, and would now be held for ${listSome(waits)}`,
-    fix: 'run `fleetc observe --from-source`, then synth again; make a fact optional until it exists',
+    fix: 'run `fleetc observe --from-source`, then synth again; until a fact can exist, state its value in the sources or make it optional',
     at: { unit, field: ['needs'] },
   }),
 };
