@@ -47,6 +47,21 @@ test.each([DISABLED, { labels: {} }])(
   },
 );
 
+test.each([
+  ['c2 loses its annotations', { annotations: {} }],
+  ['c2 loses them as it is disabled', { annotations: {}, ...DISABLED }],
+  ['c1 becomes hosted', { annotations: hostedAs('ns1/other') }],
+])('a change of mode deletes no work until the cluster is retired: %s', (_name, metadata) => {
+  const disk = onDisk(FLEET);
+  disk.synth(program());
+  const before = works(disk);
+  for (const retire of [undefined, 'orphan'] as const)
+    expect(codes(disk.synth(program(metadata, { retire })))).toContain('leaf-hub/mode-changed');
+  expect(works(disk)).toEqual(before);
+  expect(codes(disk.synth(program({}, { retire: 'delete' })))).toEqual([]);
+  expect(codes(disk.synth(program(metadata)))).not.toContain('leaf-hub/mode-changed');
+});
+
 test('retiring it takes them off, and they stay off when retire goes', () => {
   const disk = onDisk(FLEET);
   disk.synth(program());

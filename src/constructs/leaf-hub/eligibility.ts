@@ -1,6 +1,6 @@
 import type { ClusterView } from '../core.js';
 
-const DEPLOY_MODE = 'import.open-cluster-management.io/klusterlet-deploy-mode';
+export const DEPLOY_MODE = 'import.open-cluster-management.io/klusterlet-deploy-mode';
 export const HOSTING_CLUSTER = 'import.open-cluster-management.io/hosting-cluster-name';
 const DEPLOYMENT = 'cluster.open-cluster-management.io/hypershiftdeployment';
 

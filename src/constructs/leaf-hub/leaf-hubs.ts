@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import { Component, type ClusterView, type PerCluster, type UnitRef } from '../core.js';
-import { HOSTING_CLUSTER, hostingOf, isEligible, isHosted, type HostedCluster } from './eligibility.js';
+import { DEPLOY_MODE, HOSTING_CLUSTER, hostingOf, isEligible, isHosted, type HostedCluster } from './eligibility.js';
 import { declareHosted, declareMark, expectedNamespace, MANAGED_CLUSTER } from './hosted.js';
 import { MARKETPLACE } from './names.js';
 import { leafHubsProps, leafSettings, type LeafHubsProps, type LeafSettings } from './props.js';
@@ -9,6 +9,11 @@ import { declareStandalone, STANDALONE_KINDS } from './standalone.js';
 
 function hubOf({ delivery }: ClusterView): string | undefined {
   return typeof delivery === 'object' ? delivery.hub : undefined;
+}
+
+/** A leaf hub that has any work of a mode has this one. */
+function firstUnit(id: string, { name }: ClusterView, hosted: boolean): UnitRef {
+  return { cluster: name, unit: `${id}-hub-${hosted ? 'hosted' : 'subscription'}` };
 }
 
 /** Turns the eligible managed clusters of a global hub into ACM hubs that report to it. Its units' names begin with `id`. */
@@ -32,6 +37,7 @@ export class LeafHubs extends Component {
     const [hub] = setup ? this.clusters([setup.hub]) : [];
     if (!setup || !hub) return;
     const managed = this.clusters('all').filter((cluster) => hubOf(cluster) === setup.hub);
+    for (const cluster of managed) this.checkMode(cluster, setup);
     const leaves = this.leaves(setup, managed);
 
     const standalone = leaves.filter((leaf) => !isHosted(leaf));
@@ -59,6 +65,19 @@ export class LeafHubs extends Component {
       if (this.eligible.has(cluster.name) && !retirementOf(cluster, setup)) declareMark(setup, cluster);
   }
 
+  /** The two modes share no work, so an annotation that comes or goes would delete them all. */
+  private checkMode(cluster: ClusterView, setup: Setup): void {
+    const hosted = isHosted(cluster);
+    if (this.lastState(firstUnit(setup.id, cluster, !hosted)) !== 'released') return;
+    if (retirementOf(cluster, setup) === 'delete') return;
+    const [was, now] = hosted ? ['standalone', 'hosted'] : ['hosted', 'standalone'];
+    this.error(
+      'leaf-hub/mode-changed',
+      `the cluster ${cluster.name} was ${was} and is now ${now}, which would delete its works`,
+      `put its annotation ${DEPLOY_MODE} back as it was; or to take the works off it, first have retire give 'delete' for it`,
+    );
+  }
+
   /** The eligible clusters, and those that were and still have works. */
   private leaves(setup: Setup, managed: readonly ClusterView[]): ClusterView[] {
     const { id, hub, props } = setup;
@@ -67,10 +86,9 @@ export class LeafHubs extends Component {
       .filter((cluster) => cluster.name !== hub && isEligible(cluster))
       .filter((cluster) => clusters !== undefined || (hubOf(cluster) ?? hub) === hub);
     for (const { name } of candidates) this.eligible.add(name);
-    const former = managed.filter((cluster) => {
-      const unit = `${id}-hub-${isHosted(cluster) ? 'hosted' : 'subscription'}`;
-      return !this.eligible.has(cluster.name) && this.gets(cluster, { cluster: cluster.name, unit });
-    });
+    const former = managed.filter(
+      (cluster) => !this.eligible.has(cluster.name) && this.gets(cluster, firstUnit(id, cluster, isHosted(cluster))),
+    );
     for (const { name } of former.filter((cluster) => !retirementOf(cluster, setup))) {
       const fix = "make it eligible again; or to take the works off it, have retire give 'delete' for it";
       this.warning(
