@@ -373,6 +373,13 @@ describe('mistakes', () => {
       { core: { gateway: (c: any) => c.property('port') } },
       /"core" cannot be made: .* no property "port"/,
     ],
+    ['a template for a user', peer({ user: 'sa-{{ .clusterName }}' }), {}, /a peering takes no templates/],
+    [
+      'a faulty provider, which an offloading does not report again',
+      (liqo) => (oneWay(liqo), liqo.offload('shop', { from: ['edge'] })),
+      { core: { externalCidr: 'x' } },
+      /"core": externalCidr is not valid/,
+    ],
     ['offloading to nobody', (liqo) => liqo.offload('shop', { from: ['lab'] }), {}, /"lab" has no provider/],
     [
       'offloading twice',
@@ -386,4 +393,12 @@ describe('mistakes', () => {
     expect(errors[0]!.at.file).toBe('test/liqo/peering.test.ts');
     for (const value of ['MARKER', doubled]) expect(formatDiagnostic(errors[0]!)).not.toContain(value);
   });
+});
+
+test('one kubeconfig for two consumers gets a warning, unless they log in as one user', () => {
+  const warnings = (user?: string) =>
+    compiled(
+      program((liqo) => liqo.hubAndSpoke('core', 'all', { network: false, kubeconfig: { key: 'one' }, user })),
+    ).report.diagnostics.map(({ code }) => code);
+  expect([warnings(), warnings('sites')]).toEqual([['liqo/shared-kubeconfig'], []]);
 });

@@ -93,7 +93,7 @@ const HOST_NAME = new RegExp(`^${LABEL}(\\.${LABEL})*$`);
 export const text = z.string().min(1, 'give a value that is not empty');
 const hostName = z.string().regex(HOST_NAME, 'write a DNS name in lower case, such as fed.example.com');
 
-const objectName = z.string().regex(/^[a-z0-9][-a-z0-9.]*$/, 'write the name of an issuer, such as federation-ca');
+const issuerName = text.refine((name) => !name.includes('{{'), 'write the name of an issuer, and no template');
 
 export const secret = SecretReference.source;
 
@@ -105,7 +105,7 @@ export const address = z.strictObject({
 export const serviceType = z.enum(['LoadBalancer', 'NodePort']).optional();
 
 const sharedShape = {
-  issuer: z.strictObject({ name: objectName, kind: text.optional(), group: text.optional() }).optional(),
+  issuer: z.strictObject({ name: issuerName, kind: text.optional(), group: text.optional() }).optional(),
   registry: z
     .strictObject({
       prefix: text.optional(),

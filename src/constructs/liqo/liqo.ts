@@ -2,7 +2,7 @@ import type { Construct } from 'constructs';
 import type { UnitRef } from '../core.js';
 import { LIQO_KINDS } from './api.js';
 import { configuration, gatewayClient, gatewayServer, handshake, namespaceFor, type LiqoMember } from './network.js';
-import { identity, namespaceOffloading, slice, sliceName, tenant, type LiqoLink } from './offloading.js';
+import { identity, namespaceOffloading, slice, sliceName, tenant, userOf, type LiqoLink } from './offloading.js';
 import { pairsOf, type Pair } from './pairs.js';
 import type { Placement } from './placements.js';
 import { clusterSettings, offloadingProps, peeringOptions } from './settings.js';
@@ -116,7 +116,7 @@ export class Liqo extends Topology<LiqoClusterSettings, LiqoPeeringOptions> {
         .filter((link) => link.consumer.cluster.name === cluster.name && (retire || link.retire !== 'delete'))
         .filter(({ provider }) => chosen?.has(provider.cluster.name) ?? true);
       const providers = used.map(({ provider }) => provider);
-      if (providers.length === 0 && !retire) {
+      if (providers.length === 0 && !retire && this.hasEveryLink) {
         const message = `the cluster "${cluster.name}" has no provider for the namespace "${namespace}"`;
         line.error(
           'liqo/no-provider',
@@ -156,18 +156,16 @@ function checkSliceNames(links: readonly LiqoLink[]): void {
 
 /** A kubeconfig leads to one provider. Stated for several, it would also be handed to clusters that must not have it. */
 function checkKubeconfigs(links: readonly LiqoLink[]): void {
-  const stated = links.filter(({ options, retire }) => options.kubeconfig && !retire);
-  const first = new Map<string, string>();
-  for (const { provider, options, line } of stated) {
-    const [key, { name }] = [JSON.stringify(options.kubeconfig), provider.cluster];
-    const other = first.get(key) ?? name;
+  const first = new Map<string, LiqoLink>();
+  for (const link of links.filter(({ options, retire }) => options.kubeconfig && !retire)) {
+    const key = JSON.stringify(link.options.kubeconfig);
+    const other = first.get(key) ?? link;
     first.set(key, other);
-    if (other === name) continue;
-    const message = `one kubeconfig is given for the providers "${other}" and "${name}"`;
-    line.error(
-      'liqo/shared-kubeconfig',
-      message,
-      'leave kubeconfig out, or call `peer` for each direction with its own',
-    );
+    const both = (side: 'consumer' | 'provider'): string =>
+      `one kubeconfig is given for the ${side}s "${other[side].cluster.name}" and "${link[side].cluster.name}"`;
+    const fix = 'leave kubeconfig out, or call `peer` for each direction with its own';
+    if (other.provider !== link.provider) link.line.error('liqo/shared-kubeconfig', both('provider'), fix);
+    else if (userOf(other) !== userOf(link))
+      link.line.warning('liqo/shared-kubeconfig', `${both('consumer')}, who log in as different users`, fix);
   }
 }

@@ -12,6 +12,10 @@ const RBAC = 'rbac.authorization.k8s.io';
 const CONDITIONS = 'object.status.conditions';
 const moduleConditions = (module: string): string => `object.status.modules.${module}.conditions`;
 
+export function userOf({ consumer, options }: { consumer: Peer; options: LiqoPeeringOptions }): string {
+  return options.user ?? consumer.id;
+}
+
 /** On the provider. */
 export function tenant({ consumer, options }: LiqoLink): Placement {
   return tenants(options)(consumer);
@@ -29,7 +33,7 @@ function tenantOf(consumer: Peer, options: LiqoPeeringOptions): Placement {
     objects: [
       objectAbout(consumer, binding, {
         roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
-        subjects: [{ apiGroup: RBAC, kind: 'User', name: options.user ?? consumer.id }],
+        subjects: [{ apiGroup: RBAC, kind: 'User', name: userOf({ consumer, options }) }],
       }),
       // The other policy needs a live exchange of nonce and signature.
       objectAbout(consumer, ref, {

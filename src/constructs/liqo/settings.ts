@@ -148,7 +148,11 @@ export const peeringOptions = z.strictObject({
   resources: z.record(z.string(), quantity).optional(),
   sliceName: dnsLabel.optional(),
   kubeconfig: SecretReference.source.optional(),
-  user: z.string().min(1).optional(),
+  user: z
+    .string()
+    .min(1)
+    .refine((name) => !name.includes('{{'), 'write the name itself, since a peering takes no templates')
+    .optional(),
   cordoned: z.boolean().optional(),
   network: z
     .union([z.literal(false), z.strictObject({ server: clusterRef.optional(), mtu: port.min(576).optional() })])

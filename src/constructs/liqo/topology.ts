@@ -95,6 +95,11 @@ export abstract class Topology<
   private readonly holders = new Map<string, string>();
   /** @internal */
   protected readonly placements = new Placements();
+  /**
+   * False once a peering is left out for an error, which has been reported.
+   * @internal
+   */
+  protected hasEveryLink = true;
 
   protected constructor(
     scope: Construct,
@@ -216,7 +221,7 @@ export abstract class Topology<
             line,
             retire: leaving(options.retire, from.retire, to.retire),
           });
-        }
+        } else this.hasEveryLink = false;
       }
     }
     return [...links.values()];
