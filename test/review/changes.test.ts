@@ -238,7 +238,7 @@ describe('the index and the wiring', () => {
     expect(body(base, withIndex({ after, secrets }, { labels: { env: 'prod' } }))).toBe(`On paris
   ~ Cluster
     + labels.env  prod
-  ~ Unit web is released
+  ~ Unit web is no longer held
     + after  [db, hub/mq]
     - held  ["the address of mq"]
   + SecretReference shop/db  unit web

@@ -105,9 +105,9 @@ class Convergence {
     }
   }
 
-  /** What the run was last waiting for. */
-  obstacles(): string[] {
-    const deadlock = findDeadlock(this.waits);
+  /** What the run was last waiting for. While it goes on, a wait for a controller looks just like a deadlock. */
+  obstacles(hasEnded = true): string[] {
+    const deadlock = hasEnded ? findDeadlock(this.waits) : undefined;
     return [
       ...this.failures(),
       ...(deadlock ? [`possible deadlock: ${deadlock.description.split('\n')[0]}`] : []),
@@ -143,7 +143,7 @@ class Convergence {
           `deadlock: ${deadlock.description}\n${fix} If a controller is yet to create the objects, raise --stall.`,
         );
       }
-      onStep?.({ type: 'waiting', reason: indented(this.obstacles()) });
+      onStep?.({ type: 'waiting', reason: indented(this.obstacles(false)) });
       await pause(delay, signal);
       if (delivery === 'pending') delivery = await this.apply(round);
     }

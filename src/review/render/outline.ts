@@ -118,5 +118,5 @@ function eventOf({ subject, action, unit, from, fields }: Change): string | unde
   if (subject.type === 'cluster' && action !== 'changed') return `${action === 'added' ? 'joins' : 'leaves'} the fleet`;
   const hold = subject.type === 'unit' && fields.find(({ path }) => path.length === 1 && path[0] === 'held');
   if (!hold) return undefined;
-  return hold.variants[0]?.after === undefined ? 'is released' : 'is held';
+  return hold.variants[0]?.after === undefined ? 'is no longer held' : 'is held';
 }

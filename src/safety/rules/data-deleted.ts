@@ -33,5 +33,7 @@ function howToKeep({ unit }: ObjectChange, { before, after }: ClusterChange): st
   const mark = `the annotation \`${MARK.prune}: never\``;
   if (after?.hasUnit(unit) && !after.unit(unit).retire) return mark;
   const title = before?.unit(unit).title;
-  return title ? `\`retire: orphan\` for ${asQuote(title)}` : `${mark}, or \`retire: orphan\` to keep all of its unit`;
+  return title
+    ? `\`retire: orphan\` for ${asQuote(title)}`
+    : `\`retire: orphan\` for its unit, or for what makes that unit (${mark} keeps this object alone)`;
 }
