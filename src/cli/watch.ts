@@ -1,12 +1,16 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { unlessAbsent } from '../store/files.js';
 import { keepListingThread } from '../store/scan.js';
 import { hasRunProgram, prepareForPrograms } from './import-program.js';
 import { printFailure, tell } from './terminal.js';
 
 /** An editor saves in several steps, which follow each other within this time. */
 const SETTLE_MS = 15;
+/** Chokidar passes over a file's changes for 50 ms after one that it has told of. */
+const LOOK_AGAIN_MS = 100;
 /** Some of what a process remembers only grows. */
 const RUNS_PER_PROCESS = 25;
 /** With this much room for new values, what a run makes is mostly dead before the collector would copy it. */
@@ -45,8 +49,14 @@ export async function watchAndRerun(
       queued = true;
     }, SETTLE_MS);
   };
+  const lookAgain = (path: string): void => {
+    const changedAt = (): number | undefined => unlessAbsent(() => statSync(path).ctimeMs);
+    const told = changedAt();
+    setTimeout(() => changedAt() !== told && schedule(), LOOK_AGAIN_MS);
+  };
   const { watch } = await import('chokidar');
   const watcher = watch(roots, { ignored, ignoreInitial: true }).on('ready', schedule).on('all', schedule);
+  watcher.on('change', lookAgain);
   const [error] = await once(watcher, 'error');
   throw error;
 }

@@ -255,6 +255,25 @@ test.each([
   }
 });
 
+test('--watch renders a second save that follows the first at once, as a formatter makes', async () => {
+  const root = project({ [SOURCE]: source('one') });
+  const { child, output, done } = startFleetc(root, ['synth', '--watch']);
+  const until = (check) => vi.waitFor(check, { timeout: 30_000 });
+  try {
+    await until(() => expect(output.stderr).toContain('watching'));
+    for (const gap of [25, 30, 35, 40, 45]) {
+      await sleep(200);
+      writeFileSync(join(root, SOURCE), source('draft'));
+      await sleep(gap);
+      writeFileSync(join(root, SOURCE), source(`after-${gap}`));
+      await until(() => expect(readFileSync(join(root, MANIFESTS), 'utf8')).toContain(`value: after-${gap}`));
+    }
+  } finally {
+    child.kill();
+    await done;
+  }
+});
+
 test('every command has help with examples, and loads no heavy module for it', () => {
   const probe = join(tempFolder(), 'probe.cjs');
   writeFileSync(probe, `process.on('exit', () => console.log(Object.keys(require.cache).join('\\n')));`);
