@@ -34,7 +34,7 @@ export function ranked(
     else if (!decides) return;
     else if (builtIn === undefined) {
       const fix =
-        "put an export of the hub's PlacementDecisions beside it, or label the clusters that you prefer and select those";
+        "label the clusters that you want and select just those; a first synth can also follow an export of the hub's PlacementDecisions";
       refuse('needs live scores', fix);
     } else {
       const isUnknown = (cluster: ClusterModel): boolean =>
