@@ -66,7 +66,7 @@ function formatDouble(value: number): string {
 export function timeAsText(value: unknown): string | undefined {
   if (value instanceof Date) return value.toISOString().replace(/\.?0*Z$/, 'Z');
   const { seconds, nanos } = Object(value) as { seconds?: unknown; nanos: number };
-  // A map of the expression's own has no other prototype than Object's.
+  // An expression can make a plain map with the key `seconds`, which is no duration.
   if (typeof seconds !== 'bigint' || Object.getPrototypeOf(value) === Object.prototype) return undefined;
   return `${(Number(seconds * 10n ** 9n + BigInt(nanos)) / 1e9).toFixed(9).replace(/\.?0*$/, '')}s`;
 }

@@ -20,6 +20,20 @@ export function blankedCel(source: string): string {
   return source.replace(STRING_OR_COMMENT, (text) => (text.startsWith('//') ? ' ' : '_').padEnd(text.length));
 }
 
+/** Puts `text` in the place of a span of an expression. */
+export interface CelEdit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** The spans are those of `source`, and do not overlap. */
+export function editedCel(source: string, edits: readonly CelEdit[]): string {
+  return edits
+    .toSorted((a, b) => b.start - a.start)
+    .reduce((edited, { start, end, text }) => edited.slice(0, start) + text + edited.slice(end), source);
+}
+
 /** The library lets no function be replaced. So ours have this before their names, and calls are renamed to match. */
 const OURS = 'celGo_';
 const FUNCTION_NAME = /\w+(?=\s*\()/g;
@@ -30,7 +44,8 @@ const replaced = once(() => new Set(replacements().flatMap(([signature]) => sign
 
 function callingOurs(source: string): string {
   const calls = [...blankedCel(source).matchAll(FUNCTION_NAME)].filter(([name]) => replaced().has(name));
-  return calls.reduceRight((text, { index }) => text.slice(0, index) + OURS + text.slice(index), source);
+  const edits = calls.map(({ index }) => ({ start: index, end: index, text: OURS }));
+  return editedCel(source, edits);
 }
 
 /** The library's `has` takes only a chain of names, so `has(a[0].b)` becomes `(a[0].celGo_has("b"))`. */
@@ -41,13 +56,11 @@ function withAnyHas(source: string): string {
     if (tested?.op !== '.' || startOf(tested).op === 'id') return [];
     const field = tested.args[1];
     return [
-      { start: node.start, length: 'has'.length, text: '' },
-      { start: tested.end - field.length, length: field.length, text: `${OURS}has("${field}")` },
+      { start: node.start, end: node.start + 'has'.length, text: '' },
+      { start: tested.end - field.length, end: tested.end, text: `${OURS}has("${field}")` },
     ];
   });
-  return edits
-    .sort((a, b) => b.start - a.start)
-    .reduce((edited, { start, length, text }) => edited.slice(0, start) + text + edited.slice(start + length), source);
+  return editedCel(source, edits);
 }
 
 function hasField(map: Map<string, unknown> | object, field: string): boolean {

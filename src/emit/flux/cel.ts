@@ -1,12 +1,10 @@
 import { memoize } from '../../base/collections.js';
 import type { Gate } from '../../model/specs/gate.js';
-import { beyondCelGo, celProblem, celSyntaxTree, childrenOf, type CelNode } from '../../syntax/cel.js';
+import { beyondCelGo, celProblem, celSyntaxTree, childrenOf, editedCel } from '../../syntax/cel.js';
+import type { CelEdit, CelNode } from '../../syntax/cel.js';
 import { falseIfMissing } from './guard.js';
 
-interface Edit {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
+interface Edit extends CelEdit {
   /** The top-level field that becomes a variable. */
   readonly field: string;
 }
@@ -47,9 +45,7 @@ function translate(source: string): Translation {
   const clash = edits.find(({ field }) => variables.has(field) || celProblem('true', [field]));
   if (clash) return { obstacle: `a top-level field named "${clash.field}"` };
   if (variables.has('object')) return { obstacle: '`object` as a whole' };
-  const text = edits
-    .sort((a, b) => b.start - a.start)
-    .reduce((edited, edit) => edited.slice(0, edit.start) + edit.text + edited.slice(edit.end), source);
+  const text = editedCel(source, edits);
   // A comment would swallow what is put after the expression.
   const closed = text.includes('//') ? `${text}\n` : text;
   const fields = [...new Set(['metadata', ...edits.map(({ field }) => field)])];
