@@ -47,13 +47,17 @@ export interface Plan<Unit extends PlannedUnit = PlannedUnit> {
   readonly vacantApplications?: ReadonlyMap<string, readonly string[]>;
 }
 
+/** @param concerns The clusters for which it is false keep their units, so `To` must then be `From`. */
 export function mapUnits<From extends PlannedUnit, To extends PlannedUnit>(
   plan: Plan<From>,
   change: (unit: From, cluster: ClusterModel) => To,
+  concerns: (cluster: ClusterModel) => boolean = () => true,
 ): Plan<To> {
   const clusters = plan.clusters.map((planned): PlannedCluster<To> => {
     const { cluster } = planned;
-    const units = mapShared<PlannedUnit>(planned.units, (unit) => change(unit as From, cluster));
+    const units = concerns(cluster)
+      ? mapShared<PlannedUnit>(planned.units, (unit) => change(unit as From, cluster))
+      : planned.units;
     return (units === planned.units ? planned : { cluster, units }) as PlannedCluster<To>;
   });
   return { ...plan, clusters };
@@ -63,18 +67,13 @@ export function mapUnits<From extends PlannedUnit, To extends PlannedUnit>(
 export function mapObjects<Unit extends PlannedUnit>(
   plan: Plan<Unit>,
   change: (unit: Unit, cluster: ClusterModel) => readonly Resource[],
-  concerns: (cluster: ClusterModel) => boolean = () => true,
+  concerns?: (cluster: ClusterModel) => boolean,
 ): Plan<Unit> {
-  const clusters = plan.clusters.map((planned) => {
-    const { cluster } = planned;
-    if (!concerns(cluster)) return planned;
-    const units = mapShared(planned.units, (unit) => {
-      const objects = change(unit, cluster);
-      return objects === unit.objects ? unit : { ...unit, objects };
-    });
-    return units === planned.units ? planned : { cluster, units };
-  });
-  return { ...plan, clusters };
+  const withObjects = (unit: Unit, cluster: ClusterModel): Unit => {
+    const objects = change(unit, cluster);
+    return objects === unit.objects ? unit : { ...unit, objects };
+  };
+  return mapUnits(plan, withObjects, concerns);
 }
 
 /** Finds the title of a unit of the plan. The first call makes the index, since most runs never ask. */

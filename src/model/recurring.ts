@@ -30,19 +30,35 @@ export function byIds<T>(compute: (objects: readonly Resource[]) => T): (unit: P
   const lastOf = new Map<string, { readonly objects: readonly Resource[]; readonly result: T }>();
   return ({ name, objects }) => {
     let last = lastOf.get(name);
-    if (!last || !haveSameIds(objects, last.objects)) lastOf.set(name, (last = { objects, result: compute(objects) }));
+    if (!last || !areAlike(objects, last.objects, isSameId))
+      lastOf.set(name, (last = { objects, result: compute(objects) }));
     return last.result;
   };
 }
 
-export function haveSameIds(these: readonly Resource[], those: readonly Resource[]): boolean {
+type Alike = (a: Resource, b: Resource) => boolean;
+
+const isSameId: Alike = (a, b) => a.id === b.id && a.phase === b.phase;
+const isSameHead: Alike = (a, b) =>
+  isSameId(a, b) && a.manifest.metadata === b.manifest.metadata && a.manifest.apiVersion === b.manifest.apiVersion;
+
+function areAlike(these: readonly Resource[], those: readonly Resource[], isAlike: Alike): boolean {
   if (these.length !== those.length) return false;
-  for (let i = 0; i < these.length; i++) {
-    const a = these[i] as Resource;
-    const b = those[i] as Resource;
-    if (a !== b && (a.id !== b.id || a.phase !== b.phase)) return false;
-  }
+  for (let i = 0; i < these.length; i++)
+    if (these[i] !== those[i] && !isAlike(these[i] as Resource, those[i] as Resource)) return false;
   return true;
+}
+
+function haveAlikeObjects(these: Units, those: Units, isAlike: Alike): boolean {
+  return (
+    these.length === those.length &&
+    these.every(({ objects }, i) => areAlike(objects, (those[i] as PlannedUnit).objects, isAlike))
+  );
+}
+
+/** Whether the units of two clusters have, place by place, objects with the same ids and phases. */
+export function hasSameIds({ units }: PlannedCluster, other: PlannedCluster): boolean {
+  return haveAlikeObjects(units, other.units, isSameId);
 }
 
 /** All of an object but its content, which is where clusters mostly differ. */
@@ -68,21 +84,7 @@ export function hasSameHeads({ units }: PlannedCluster, other: PlannedCluster | 
   if (!other) return false;
   const known = comparisons.get(units);
   if (known?.to === other.units) return known.isSame;
-  const isSame =
-    units.length === other.units.length &&
-    units.every(({ objects }, i) => haveSameHeads(objects, (other.units[i] as PlannedUnit).objects));
+  const isSame = haveAlikeObjects(units, other.units, isSameHead);
   comparisons.set(units, { to: other.units, isSame });
   return isSame;
-}
-
-function haveSameHeads(these: readonly Resource[], those: readonly Resource[]): boolean {
-  if (these.length !== those.length) return false;
-  for (let i = 0; i < these.length; i++) {
-    const a = these[i] as Resource;
-    const b = those[i] as Resource;
-    if (a === b) continue;
-    if (a.id !== b.id || a.phase !== b.phase) return false;
-    if (a.manifest.metadata !== b.manifest.metadata || a.manifest.apiVersion !== b.manifest.apiVersion) return false;
-  }
-  return true;
 }

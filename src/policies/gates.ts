@@ -1,4 +1,4 @@
-import { mapShared } from '../base/collections.js';
+import { extended, mapShared } from '../base/collections.js';
 import type { KindTable } from '../model/kinds.js';
 import { mapUnits, type Plan, type PlannedUnit } from '../model/plan.js';
 import type { Gate } from '../model/specs/gate.js';
@@ -8,7 +8,7 @@ export function placeGates(plan: Plan): Plan {
   return mapUnits(plan, (unit) => {
     const readyWhen = mapShared(unit.entry.readyWhen, (gate) => {
       const namespace = namespaceOf(gate, unit, plan.kinds) || undefined;
-      return namespace === gate.namespace ? gate : { ...gate, namespace };
+      return namespace === gate.namespace ? gate : extended(gate, { namespace });
     }) as Gate[];
     return readyWhen === unit.entry.readyWhen ? unit : { ...unit, entry: { ...unit.entry, readyWhen } };
   });

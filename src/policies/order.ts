@@ -1,4 +1,4 @@
-import { mapShared, remember } from '../base/collections.js';
+import { mapShared, memoize } from '../base/collections.js';
 import { formatLocation, type Report } from '../base/diagnostic.js';
 import { orderGraph } from '../base/graph.js';
 import { compareText, jsonEqual } from '../base/json.js';
@@ -6,7 +6,7 @@ import { show, suggest } from '../base/text.js';
 import { applyRank, isFoundation } from '../model/apply-order.js';
 import { definedKind, describeObject, idOfRef, isCrd, isNamespace, kindKey, refOf } from '../model/manifest.js';
 import { describeUnit, mapObjects, titlesIn, type Plan, type PlannedCluster, type PlannedUnit } from '../model/plan.js';
-import { byIds, hasSameHeads, haveSameIds } from '../model/recurring.js';
+import { byIds, hasSameHeads, hasSameIds } from '../model/recurring.js';
 import type { Resource } from '../model/resource.js';
 import { isSecretReference } from '../model/specs/secret-reference.js';
 import { unitKey, withTitle, type UnitRef } from '../model/tree-format.js';
@@ -41,12 +41,6 @@ function applyOrder(objects: readonly Resource[]): { places?: readonly number[];
   if (objects.every((resource, i) => i === 0 || compareForApply(at(i - 1), resource) < 0)) return { hasRepeats: false };
   const places = [...objects.keys()].sort((a, b) => compareForApply(at(a), at(b)));
   return { places, hasRepeats: places.some((place, i) => i > 0 && at(place).id === at(places[i - 1]).id) };
-}
-
-function hasSameIds({ units }: PlannedCluster, other: PlannedCluster): boolean {
-  const isAlike = ({ objects }: PlannedUnit, i: number): boolean =>
-    haveSameIds(objects, (other.units[i] as PlannedUnit).objects);
-  return units.length === other.units.length && units.every(isAlike);
 }
 
 function compareForApply(a: Resource, b: Resource): number {
@@ -146,14 +140,12 @@ interface UnitNode extends UnitRef {
 /** Every edge must lead to a unit that is there and stays, and none may lead back. */
 export function checkEdges(plan: Plan, report: Report): void {
   const byCluster = new Map(plan.clusters.map(({ cluster, units }) => [cluster.name, units]));
-  const nodes = new Map<string, Map<string, UnitNode>>();
-  const nodesOn = (cluster: string): Map<string, UnitNode> =>
-    remember(nodes, cluster, () => {
-      const named = new Map<string, UnitNode>();
-      for (const planned of byCluster.get(cluster) ?? [])
-        named.set(planned.name, { cluster, unit: planned.name, planned, before: [] });
-      return named;
-    });
+  const nodesOn = memoize((cluster: string) => {
+    const named = new Map<string, UnitNode>();
+    for (const planned of byCluster.get(cluster) ?? [])
+      named.set(planned.name, { cluster, unit: planned.name, planned, before: [] });
+    return named;
+  });
   const titleOf = titlesIn(plan);
   const waiting: UnitNode[] = [];
   for (const [cluster, units] of byCluster) {
