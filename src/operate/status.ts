@@ -135,10 +135,16 @@ async function look(connections: Clients, tree: Tree, cluster: ClusterEntry, uni
   }
 }
 
+/** A unit that is leaving is asked for nothing. */
+function requestsOf(tree: Tree, cluster: string, unit: string): StatusRequest[] {
+  const { statusRequests = [], retire = tree.cluster(cluster).retire } = tree.unit(cluster, unit);
+  return retire ? [] : statusRequests;
+}
+
 /** What a cluster returns of the objects that BindingPolicies want reported. Only their status is taken. */
 async function returnedBy(connections: Clients, tree: Tree, cluster: ClusterEntry, unit: string): Promise<Returned[]> {
-  const { statusRequests = [], retire = cluster.retire } = tree.unit(cluster.name, unit);
-  if (statusRequests.length === 0 || retire) return [];
+  const statusRequests = requestsOf(tree, cluster.name, unit);
+  if (statusRequests.length === 0) return [];
   const workload = new Map(tree.workload(cluster.name, unit).map((manifest) => [idOf(manifest), manifest]));
   const ask = async (request: StatusRequest): Promise<Returned> => {
     const { apiVersion, kind, ...metadata } = request.object;
@@ -160,10 +166,8 @@ async function returnedBy(connections: Clients, tree: Tree, cluster: ClusterEntr
 /** An object is a singleton by all the clusters that it goes to, also those that are not looked at. */
 function singletonsElsewhere(sites: readonly { tree: Tree; cluster: ClusterEntry; units: string[] }[]): Returned[] {
   return [...groupBy(sites, ({ tree }) => tree)].flatMap(([tree, seen]) => {
-    const singletons = (cluster: string, unit: string): StatusRequest[] => {
-      const { statusRequests = [], retire = tree.cluster(cluster).retire } = tree.unit(cluster, unit);
-      return retire ? [] : statusRequests.filter(({ reportedState }) => reportedState === 'singleton');
-    };
+    const singletons = (cluster: string, unit: string): StatusRequest[] =>
+      requestsOf(tree, cluster, unit).filter(({ reportedState }) => reportedState === 'singleton');
     const asked = seen.flatMap(({ cluster, units }) =>
       units.flatMap((unit) => singletons(cluster.name, unit).map(({ object }) => ({ unit, id: idOfRef(object) }))),
     );
